@@ -78,6 +78,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run one command. The status is 2 for bad input and 1 for a failed tool, build or check."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # labels may be in any script, whatever the locale
+    os.environ.setdefault("OMP_NUM_THREADS", "1")  # before NumPy loads; see `rcaam.threads`
     argv = sys.argv[1:] if argv is None else argv
     try:
         return _dispatch(argv)

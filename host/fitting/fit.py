@@ -4,7 +4,6 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from rcaam.fitting import encoders, networks, recipes
 from rcaam.fitting.assessment import assess
@@ -21,6 +20,7 @@ from rcaam.golden.recall import Ints
 from rcaam.model.model import Model, is_flat, to_features
 from rcaam.readers import Table
 from rcaam.readers.table import Expect, as_samples, check_length, label_text
+from rcaam.threads import one_thread
 
 if TYPE_CHECKING:
     from rcaam.frontends import FrontEnd
@@ -40,8 +40,7 @@ def fit(table: Table, options: Options | None = None, front_end: "FrontEnd | Non
 
 def fit_features(table: Table, options: Options, front_end: "FrontEnd | None") -> Model:
     """The same, from rows that have been through the fitted front end."""
-    # On thousands of small matrices, BLAS threads only wait for each other: ninefold on a busy machine.
-    with threadpool_limits(1):
+    with one_thread():
         return _fit(table, options, front_end)
 
 

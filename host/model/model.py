@@ -18,6 +18,7 @@ from rcaam.golden.errors import InputError
 from rcaam.golden.recall import UNKNOWN, Bits, Memory, Recall
 from rcaam.readers import Expect, Table, read_table, stream_table
 from rcaam.readers.table import as_samples, check_length
+from rcaam.threads import one_thread
 
 if TYPE_CHECKING:
     from rcaam.frontends import FrontEnd
@@ -166,8 +167,9 @@ class Model:
         with open_engine(self, backend, port, state) as engine:
 
             def classify(samples: Any) -> Answers:
-                features = self.to_features(samples)
-                return self._answer(features, engine(features))
+                with one_thread():
+                    features = self.to_features(samples)
+                    return self._answer(features, engine(features))
 
             yield classify
 

@@ -6,8 +6,10 @@ from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
+from threadpoolctl import ThreadpoolController, threadpool_limits
 
 from rcaam import Classifier
+from rcaam.golden.recall import fixed
 
 X, Y = load_iris(return_X_y=True)
 QUICK = {"encoder": "thermometer", "normalisation": "none", "decoder": "winner"}
@@ -53,3 +55,15 @@ def test_aspects_and_front_end():
 def test_saving_needs_a_fit(tmp_path):
     with pytest.raises(NotFittedError):
         Classifier().save(tmp_path / "m")
+
+
+def test_a_batch_runs_on_one_blas_thread_and_the_callers_setting_comes_back(monkeypatch):
+    def threads():
+        return {pool["num_threads"] for pool in ThreadpoolController().info() if "numpy" in pool["filepath"]}
+
+    X = np.random.default_rng(0).normal(size=(6, 20))
+    classifier, seen, recall = Classifier(encoder="gray7").fit(X, [0, 1] * 3), [], fixed.recall
+    monkeypatch.setattr(fixed, "recall", lambda *args: seen.append(threads()) or recall(*args))
+    with threadpool_limits(2):
+        classifier.predict(X)
+        assert (seen, threads()) == ([{1}], {2})

@@ -9,7 +9,6 @@ from itertools import chain
 from typing import Any
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from rcaam.cli.library import arguments
 from rcaam.model import Answers, Model
@@ -31,7 +30,7 @@ def run(args: argparse.Namespace) -> None:
     tables = model.stream(args.data, args.label)
     tables = chain([next(tables)], tables)  # a bad file is refused before a simulator is built
     outcomes: Counter[tuple[str, str | None]] = Counter()
-    with threadpool_limits(1), model.open(args.backend, args.port, state=args.json) as classify:
+    with model.open(args.backend, args.port, state=args.json) as classify:
         for index, table in enumerate(tables if sys.stdout.isatty() else progress(tables, "rows", size=len)):
             with blame(args.data):
                 answers = classify(table.samples)
