@@ -39,7 +39,7 @@ def _ink(image: NDArray[Any]) -> Reals:
     border = np.concatenate([image[0], image[-1], image[1:-1, 0], image[1:-1, -1]])
     paper = np.median(border, axis=0)
     grain = 4.5 * np.median(np.linalg.norm(border - paper, axis=1))  # three deviations
-    distance = np.linalg.norm(image - paper, axis=2)
+    distance = np.sqrt(sum(np.square(image[..., band] - level) for band, level in enumerate(paper)))
     return distance * (distance > grain)
 
 
@@ -57,19 +57,23 @@ def _radius(ink: Reals) -> float:
     return float(np.quantile(distances, 0.98, weights=ink[rows, columns], method="inverted_cdf")) + 1
 
 
+def _resampling(length: int, centre: float, pitch: float, side: int) -> Reals:
+    """The matrix that blurs a line of pixels, then interpolates it at `side` points about `centre`."""
+    from scipy.ndimage import gaussian_filter1d
+
+    points = centre + pitch * (np.arange(side) - side // 2)
+    linear = np.maximum(1 - np.abs(points[:, None] - np.arange(length)), 0)
+    return gaussian_filter1d(linear, 0.5 * max(pitch, 1), mode="constant")
+
+
 def _window(ink: Reals, reach: float, side: int) -> Reals:
     """The disc of radius `reach` about the centre, resampled to `side` pixels across.
 
     It is blank if the object overflows it: cut down to the disc, anything would pass for a circle.
     """
-    from scipy import ndimage
-
     pitch = 2 * reach / side
-    corner = np.array(_centre(ink)) - pitch * (side // 2)
-    smooth = ndimage.gaussian_filter(ink, 0.5 * max(pitch, 1), mode="constant")
-    window = ndimage.affine_transform(
-        smooth, [pitch, pitch], corner, (side, side), order=1, mode="grid-constant"
-    )
+    down, across = (_resampling(*line, pitch, side) for line in zip(ink.shape, _centre(ink), strict=True))
+    window = down.astype(ink.dtype) @ ink @ across.astype(ink.dtype).T
     axis = np.arange(side) - side // 2
     window *= np.hypot(axis, axis[:, None]) < side // 2 - 1
     return window * (window.sum() * pitch**2 >= _INSIDE * ink.sum())
@@ -84,8 +88,12 @@ def _open(path: Path) -> tuple[Reals, int]:
             image: Image.Image = Image.open(stream)
             if image.width * image.height > MAX_PIXELS:
                 raise Image.DecompressionBombError
-            grey = len(image.getbands()) == 1 and image.mode != "P"
-            image = image.convert("F") if grey else image.convert("RGBA").convert("RGBa")
+            if len(image.getbands()) == 1 and image.mode != "P":
+                image = image.convert("F")
+            elif image.has_transparency_data:
+                image = image.convert("RGBA").convert("RGBa")
+            else:
+                image = image.convert("RGB")
         except Image.DecompressionBombError as error:
             raise InputError(f"{path}: an image may have at most {MAX_PIXELS:,} pixels") from error
         except (OSError, ValueError, SyntaxError) as error:
