@@ -85,6 +85,8 @@ class Synergetic:
         orders = states @ self.adjoints.T
         winners, steps = np.full(len(states), -1), np.full(len(states), LIMIT)
         live = np.arange(len(states))
+        attention = self.attention if np.ptp(self.attention) else self.attention[:1]
+        least, most = attention.min(), attention.max()
         for step in range(LIMIT):
             squares = orders * orders
             total = squares.sum(axis=1, keepdims=True)
@@ -95,18 +97,16 @@ class Synergetic:
                 states = states[~won] if self.form == "state" else states
             if not len(live):
                 break
-            dt = 0.5 / np.maximum((B + C) * total - self.attention.min(), self.attention.max())
-            growth = squares  # dt * (attention - B * (total - squares)), in place
-            growth -= total
-            growth *= B
-            growth += self.attention
-            growth *= dt
+            dt = 0.5 / np.maximum((B + C) * total - least, most)
             shrink = 1 - dt * C * total
+            growth = squares  # dt * (attention - B * (total - squares)), in place
+            growth *= B * dt
+            common = dt * (attention - B * total)
             if self.form == "state":
-                states = shrink * states + (growth * orders) @ self.rows
+                states = shrink * states + ((growth + common) * orders) @ self.rows
                 orders = states @ self.adjoints.T
             else:
-                growth += shrink
+                growth += common + shrink
                 orders *= growth
         return winners, steps
 

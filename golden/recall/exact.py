@@ -57,7 +57,7 @@ def _iterate(
         return values if analog else values.astype(object)
 
     state, run = queries.copy(), np.zeros(count, int)
-    iterations, winners = np.zeros(count, np.int64), np.zeros(count, np.int64)
+    iterations, winners = np.zeros(count, np.int64), np.full(count, -1)
     first_gains = gains(first)
     if analog:  # only ratios matter, and with the largest at 1 no power overflows
         peak = np.abs(first_gains).max(axis=1, keepdims=True)
@@ -70,7 +70,6 @@ def _iterate(
     for step in range(settings.limit):
         gain = gains(correlate(state[live])) if correlate and settings.feeds_back else first_gains[live]
         weights[live] = summed = _weigh(settings, weights[live], gain, width)
-        winners[live] = np.where(summed.max(axis=1) > 0, summed.argmax(axis=1), -1)
         if decay and analog:
             scale = np.where(peak[live] > 0, peak[live], 1)
             carried[live] = summed = summed + momentum * carried[live] / scale
@@ -83,6 +82,9 @@ def _iterate(
         live = live[run[live] < settings.stability]
         if not len(live):
             break
+    if settings.decoder == "winner":
+        best = weights.argmax(axis=1)
+        winners = np.where(weights[np.arange(count), best] > 0, best, -1)
     match = first.max(axis=1) / width
     labels = np.where(match < settings.reject, UNKNOWN, decode(memory, state, winners))
     return Recall(labels, iterations, run == settings.stability, match, state)
@@ -102,8 +104,11 @@ def _signs(weights: Numbers, rows: NDArray[np.float64]) -> NDArray[np.float64]:
     Floating point settles each sum that is further from zero than its rounding error; unbounded
     integers settle the few that are left.
     """
-    peak = np.maximum(np.abs(weights).max(axis=1, keepdims=True), 1)
-    sums = (weights / peak).astype(np.float64) @ rows
+    try:
+        rounded = weights.astype(np.float64)
+    except OverflowError:
+        rounded = (weights / np.maximum(np.abs(weights).max(axis=1, keepdims=True), 1)).astype(np.float64)
+    sums = rounded / np.maximum(np.abs(rounded).max(axis=1, keepdims=True), 1) @ rows
     close = np.abs(sums) <= len(rows) ** 2 * 2.0**-50
     for query in np.flatnonzero(close.any(axis=1)):
         columns = rows[:, close[query]].astype(int).astype(object)

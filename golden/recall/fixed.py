@@ -142,5 +142,8 @@ class _Network:
 
 
 def _winners(accumulators: Ints) -> Ints:
-    cost = np.where(accumulators & 1, INFINITE, accumulators >> _SIGN_BITS)
-    return np.where(cost.min(axis=1) < INFINITE, cost.argmin(axis=1), -1)
+    positives = accumulators & 1
+    positives *= INFINITE << _SIGN_BITS
+    positives += accumulators
+    best = positives.argmin(axis=1)
+    return np.where(positives[np.arange(len(best)), best] < INFINITE << _SIGN_BITS, best, -1)
