@@ -96,14 +96,14 @@ class RtlCore:
 
     def bench(self, queries: NDArray[Any]) -> Timing:
         """Count clocks at the ports with the state off, and check every result against `fixed`."""
-        expected = self.feed.recall(queries)
-        sample = np.arange(0, len(queries), -(-len(queries) // _LATENCY_QUERIES))
-        packed, means = self.feed.pack(queries), []
-        for chosen, window in ((np.arange(len(queries)), len(queries)), (sample, 1)):
-            found, clocks = self._stream(packed[chosen], window, state=False)
-            check_results(found, expected, chosen)
-            means.append(clocks / len(chosen))
-        return Timing(*means)
+        sample = queries[:: -(-len(queries) // _LATENCY_QUERIES)]
+        return Timing(self.cycles_per_query(queries), self.cycles_per_query(sample, window=1))
+
+    def cycles_per_query(self, queries: NDArray[Any], window: int | None = None) -> float:
+        """One of those figures: with at most `window` queries unanswered, or as many as the core takes."""
+        found, clocks = self._stream(self.feed.pack(queries), window or len(queries), state=False)
+        check_results(found, self.feed.recall(queries))
+        return clocks / len(queries)
 
     def _stream(self, queries: Beats, window: int, state: bool) -> tuple[Recall, int]:
         memory = self.memory

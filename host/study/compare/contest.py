@@ -101,11 +101,11 @@ def _count_cycles(domain: Domain, memory: Memory, batches: Sequence[Patterns]) -
     front = Correlator.of(domain.analog) if memory.settings.network == "ad" else None
     asked = [front.sampler.quantise(queries.samples) if front else queries.bits for queries in batches]
     with RtlCore(memory, front=front) as saving, RtlCore(memory, savings=False, front=front) as plain:
-        timings = [(saving.bench(queries), plain.bench(queries)) for queries in asked]
+        timings = [(saving.bench(queries), plain.cycles_per_query(queries)) for queries in asked]
     return [
         {
             "cycles": on.cycles_per_query,
-            "cycles_without_savings": off.cycles_per_query,
+            "cycles_without_savings": off,
             "latency": on.latency_cycles,
         }
         for on, off in timings
