@@ -84,13 +84,3 @@ def band_pattern(spectra: Sweeps) -> Reals:
 def spectrum_pattern(returns: Reals, points: int = SPECTRUM_POINTS, bins: slice = SPECTRUM_BINS) -> Reals:
     """Fourier magnitudes, which a delay leaves alone. By default, 1 to 7 GHz of an aircraft return."""
     return band_pattern(np.fft.rfft(returns, points)[..., bins])
-
-
-def analog_spectrum(patterns: Reals) -> Reals:
-    """Spectrum patterns as the `ad` network takes them: zero mean and unit energy."""
-    return unit_energy(patterns - patterns.mean(axis=-1, keepdims=True))
-
-
-def analog_offset(library: Reals) -> float:
-    """What `ad` takes off each spectrum correlation: 2/3 of the mean between different analog rows."""
-    return float(2 / 3 * (library @ library.T)[~np.eye(len(library), dtype=bool)].mean())
