@@ -16,9 +16,10 @@ from rcaam.boards.cells import DP16KD_MODEL, ecp5_ram
 from rcaam.hdl.parts.ram import BlockRam
 from rcaam.hdl.verilog import convert
 
-SHAPES = ((1, 1, 1), (9, 512, 4), (10, 37, 3), (33, 512, 2), (37, 300, 2))
+SHAPES: tuple[tuple[int, int, int], ...] = ((1, 1, 1), (9, 512, 4), (10, 37, 3), (33, 512, 2), (37, 300, 2))
 """Lane width, depth and lanes: within a byte, filling one, sharing a cell, and spanning cells."""
-_ADDRESS_BITS, _DATA_BITS, _LANES = 9, 74, 4
+SHAPES += ((16, 1024, 4), (23, 513, 3), (19, 2048, 2))  # the narrower modes
+_ADDRESS_BITS, _DATA_BITS, _LANES = 11, 74, 4
 
 
 class Pairs(wiring.Component):
