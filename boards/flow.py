@@ -81,7 +81,7 @@ def route(design: Design, folder: Path, seed: int) -> dict[str, Any]:
     report.unlink(missing_ok=True)
     arguments = [
         *("--json", NETLIST, f"--{family.constraints}", f"top.{family.constraints}"),
-        *("--seed", str(seed), "--report", report.name, *ROUTER_FLAGS),
+        *("--seed", str(seed), "--report", report.name, "--placer", design.build.placer, *ROUTER_FLAGS),
         *(*family.router_flags(design.target.platform()), f"{name}.routed"),
     ]
     finished = run_tool(family.package, family.router, arguments, folder, f"{name}.log")

@@ -8,7 +8,7 @@ from amaranth_boards.ulx3s import ULX3S_85F_Platform
 
 from rcaam.boards.gateware.replay import Buffer
 from rcaam.boards.platforms.ecp5 import BLOCK_BYTES, ECP5, Ecp5Platform
-from rcaam.boards.platforms.floorplan import ON_45F, ON_85F
+from rcaam.boards.platforms.floorplan import ANALOG_ON_85F, ON_45F, ON_85F
 from rcaam.boards.platforms.target import Build, Target
 from rcaam.golden.layout.geometry import PROFILES, Geometry
 
@@ -33,7 +33,9 @@ _BOARDS = {
         {
             "default": Build(PROFILES["default"], 115, 16 * BLOCK_BYTES, floorplan=ON_85F),
             "fast": Build(PROFILES["fast"], 120, 5 * BLOCK_BYTES, floorplan=ON_85F),
-            "analog": Build(PROFILES["analog"], 100, 24 * BLOCK_BYTES),
+            "analog": Build(
+                PROFILES["analog"], 100, 24 * BLOCK_BYTES, floorplan=ANALOG_ON_85F, placer="static"
+            ),
         },
     ),
     "ulx3s-45f": ("45F", {"default": Build(PROFILES["default"], 115, 16 * BLOCK_BYTES, floorplan=ON_45F)}),

@@ -64,22 +64,24 @@ class MatrixProduct(wiring.Component):
         finished = [register(width, f"finished{lane}") for lane in range(self.multipliers)]
         behind = finished[self.together :] + [0] * self.together
         for index, start in enumerate(range(0, self.multipliers, CLUSTER)):
-            m.submodules[f"rows{index}"] = ram = BlockRam(self.bits, self.depth, CLUSTER)
             if index % _CLUSTERS_A_WRITE_COPY == 0:
                 near_write = local_copy(m, write, f"write{index}")
-            m.d.comb += [
+            m.submodules[f"cluster{index}"] = cluster = Module()  # a floorplan finds its cells by this name
+            cluster.submodules.rows = ram = BlockRam(self.bits, self.depth, CLUSTER)
+            cluster.d.comb += [
                 ram.w_enable.eq(near_write.lanes[start : start + CLUSTER]),
                 ram.w_address.eq(near_write.address),
                 ram.w_data.eq(near_write.word.replicate(CLUSTER * self.bits // WORD_BITS)),
-                ram.r_address.eq(local_copy(m, address, f"address{index}")),
+                ram.r_address.eq(local_copy(cluster, address, "address")),
             ]
-            factor = local_copy(m, value, f"value{index}")
-            clear, capture = local_copy(m, Cat(idle, ends), f"control{index}")
-            for lane, coefficient in enumerate(ram.r_data, start):
-                product = delay(m, factor * delay(m, coefficient, name=f"coefficient{lane}").as_signed())
+            factor = local_copy(cluster, value, "value")
+            clear, capture = local_copy(cluster, Cat(idle, ends), "control")
+            for lane, stored in enumerate(ram.r_data, start):
+                coefficient = delay(cluster, stored, name=f"coefficient{lane}").as_signed()
+                product = delay(cluster, factor * coefficient, name=f"product{lane}")
                 total = register(self.sum, f"total{lane}")
-                m.d.sync += total.eq(Mux(clear, 0, total + product))
-                m.d.sync += finished[lane].eq(Mux(capture, total[-width:], behind[lane]))
+                cluster.d.sync += total.eq(Mux(clear, 0, total + product))
+                cluster.d.sync += finished[lane].eq(Mux(capture, total[-width:], behind[lane]))
         self._drain(
             m, delay(m, ends, reset=True, name="captures"), last_output, Cat(finished[: self.together])
         )
