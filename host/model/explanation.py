@@ -35,6 +35,8 @@ class Explanation:
         self.passes = trace(model, self.features)
         last = self.passes[-1]
         reached = int(stored_row(model.memory.rows, last.state[None])[0])
+        # Rows of about equal weight can add up to one that is not the strongest.
+        self.role = "final state" if reached >= 0 else "strongest"
         self.winner = reached if reached >= 0 else int(last.weights.argmax())
 
     def _row(self, row: int) -> str:
@@ -94,7 +96,7 @@ class Explanation:
         absolute = sampler.normalisation == "none"
         query, winner = rows if absolute else sampler.normalise(rows)
         axes.plot(query, color="0.45", linewidth=1, label="input")
-        axes.plot(winner, color="C3", label=f"strongest: {self._row(self.winner)}")
+        axes.plot(winner, color="C3", label=f"{self.role}: {self._row(self.winner)}")
         axes.set(xlabel="sample", ylabel="value" if absolute else "value, normalised")
         axes.legend(frameon=False, ncols=2, loc="lower right", bbox_to_anchor=(1, 0.98))
 
@@ -112,7 +114,8 @@ class Explanation:
     def _draw_pass(self, axes: "Axes", index: int) -> None:
         cost = self.passes[index].cost
         octaves = np.where(cost < INFINITE, (cost.min() - cost) / 2**HARDWARE.fraction_bits, -_DEPTH)
-        self._draw_rows(axes, np.maximum(octaves, -_DEPTH), -_DEPTH, (-_DEPTH, 1), -HARDWARE.weight_bits - 1)
+        reach = HARDWARE.reach(self.model.memory) / 2**HARDWARE.fraction_bits
+        self._draw_rows(axes, np.maximum(octaves, -_DEPTH), -_DEPTH, (-_DEPTH, 1), -reach)
         axes.set_ylabel(f"pass {index + 1}")
 
     def _draw_rows(
