@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from rcaam.fitting.metrics import METRICS, relevance
+from rcaam.fitting.metrics import METRICS, Cloud, relevance
 from rcaam.fitting.options import Options
 from rcaam.fitting.rows import affordable, spread
 from rcaam.golden.encoders import CODES, Encoder, Floats, LevelCode, Projection, Sampler, Thermometer
@@ -90,6 +90,8 @@ class _Space:
     directions: Floats
     """Both apply to `sampler.normalise`."""
     points: Floats
+    cloud: Cloud
+    """Those of the points from which a metric learns."""
     clear: int
     """How many of the directions stand above the noise."""
 
@@ -113,8 +115,7 @@ class Learner:
             return Thermometer.fit(self.features, width, recipe.normalisation, shares)
         key = recipe.normalisation, recipe.scaled, recipe.centring
         space = self._spaces[key] = self._spaces.get(key) or self._space(*key)
-        some = spread(self.labels, METRIC_ROWS)
-        metric = METRICS[recipe.metric if len(some) > 2 else "plain"](space.points[some], self.labels[some])
+        metric = METRICS[recipe.metric if len(self.labels) > 2 else "plain"](space.cloud)
         if recipe.denoised:
             metric = metric[:, : space.clear]
         directions = metric.T @ space.directions
@@ -174,4 +175,6 @@ class Learner:
             variances if variances.size else 0
         )
         clear = max(int(np.sum(variances > floor)), 2)
-        return _Space(sampler, mean, directions * units / size, points @ directions.T, clear)
+        points, some = points @ directions.T, spread(self.labels, METRIC_ROWS)
+        cloud = Cloud(points[some], self.labels[some])
+        return _Space(sampler, mean, directions * units / size, points, cloud, clear)
