@@ -171,6 +171,7 @@ class Layouts:
                 "slot": slot,
                 "group": group,
                 "weights": ArrayLayout(linear, lanes),
+                "single": 1,  # one row or an ending, and nothing else; the worklist sets it
             }
         )
         """The rows of one group that join a sum."""

@@ -88,6 +88,7 @@ class FrontLoader(wiring.Component):
             m.d.sync += [core.write.eq(1), core.address.eq(target.address), core.w_data.eq(value)]
 
         phase, tables = Signal(_Phase), Signal(TABLES)
+        m.d.sync += check.start.eq(phase == _Phase.OPEN)
         m.d.comb += self.tables.eq(delay(m, tables, name="loading"))
         m.d.comb += [tables[name].word.eq(word) for name in TABLES.members]
         # Each counts down, and is negative at the last.
@@ -126,7 +127,7 @@ class FrontLoader(wiring.Component):
                 with m.Elif(current & inner.loading):
                     m.d.sync += [status.loading.eq(1), phase.eq(_Phase.ID)]
             with m.Case(_Phase.ID):
-                m.d.comb += [check.start.eq(1), *(tables[name].restart.eq(1) for name in TABLES.members)]
+                m.d.comb += [tables[name].restart.eq(1) for name in TABLES.members]
                 m.d.sync += [header_index.eq(0), self.sampling.eq(is_id)]
                 with m.If(strobe & is_id):
                     m.d.sync += phase.eq(_Phase.HEADER)

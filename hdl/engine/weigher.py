@@ -62,31 +62,29 @@ class Weigher(wiring.Component):
         halves = [delay(m, sum(magnitudes[k::2], Const(0)), name="half") for k in range(2)]
         summing = delay(m, asking, 6)
         width = HARDWARE.weight_bits + 1
-        total = register(width + layouts.lane + 1)
-        crowded = register()
+        total = register(range(2**width + len(weights) * HARDWARE.top_weight))
+        crowded, carried = register(), total[width:].any()
+        crowding = (crowded | carried) & ~summing.opens
         with m.If(summing.valid):
             start = Mux(summing.opens, 2**width - 2 * HARDWARE.top_weight, total[:width])
-            m.d.sync += [
-                total.eq(start + halves[0] + halves[1]),
-                crowded.eq((crowded | total[width:].any()) & ~summing.opens),
-            ]
+            m.d.sync += [total.eq(start + halves[0] + halves[1]), crowded.eq(crowding)]
         tag = delay(m, summing)
-        may_exit = delay(m, delay(m, standing.may_exit, name="leads") & ~weightless, 5)
-        may_end = delay(m, standing.may_end, 6)
-        dominated = may_exit & ~crowded & ~total[width:].any()
+        leading = delay(m, delay(m, standing.may_exit, name="leads") & ~weightless, 4)
+        may_exit, may_end = delay(m, leading), delay(m, standing.may_end, 6)
+        # The verdict steers the worklist's write, so all of it but the last carry is ready a clock before.
+        dominated = delay(m, summing.closes & leading & ~crowding, name="unbeaten") & ~carried
 
         # A sum never has no rows: that keeps two endings from following each other.
         lanes = delay(m, Cat(joins) | settings.no_savings.replicate(len(joins)) | delay(m, weightless), 3)
-        occupied = delay(m, lanes.any())
+        m.d.sync += self.push.eq(summing.valid & (lanes.any() | summing.closes))
         m.d.comb += [
-            self.push.eq(tag.valid & (occupied | tag.closes)),
             self.needed.eq(crowded | ~may_exit & tag.valid),
             self.terms.lanes.eq(delay(m, lanes, name="lanes_out")),
             self.terms.slot.eq(tag.slot),
             self.terms.group.eq(tag.group),
             self.terms.weights.eq(delay(m, Cat(weights), 2, name="weights")),
         ]
-        with m.If(tag.closes & dominated):
+        with m.If(dominated):
             m.d.comb += self.terms.ending.eq(Mux(settings.state, Ending.RETIRE, Ending.DISCARD))
         with m.Elif(tag.closes):
             m.d.comb += self.terms.ending.eq(Mux(may_end, Ending.REVIEW, Ending.CONTINUE))

@@ -4,7 +4,7 @@ from functools import reduce
 from operator import or_
 from typing import Any
 
-from amaranth import Cat, Const, Module, Mux, Signal, signed
+from amaranth import Cat, Const, Module, Mux, Signal, Value, signed
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
@@ -15,6 +15,10 @@ from rcaam.hdl.parts.registers import build, delay, local_copy, register
 
 _SHARE = 30
 """Accumulators that one copy of the weight drives."""
+
+
+def at_most_one(bits: Value) -> Value:
+    return ~Cat(bits[k] & bits[:k].any() for k in range(len(bits))).any()
 
 
 class WeightedSum(wiring.Component):
@@ -93,9 +97,11 @@ class WeightedSum(wiring.Component):
         taken = Signal.like(wanted)
         left = wanted & ~taken
         chosen = Cat(self.terms.valid & left[k] & ~left[:k].any() for k in range(len(left)))
-        last = ~Cat(left[k] & left[:k].any() for k in range(len(left))).any()
+        # `ready` enables the whole head of the list, so it is only a choice between two registers.
+        started, nearly_done = Signal(), delay(m, at_most_one(left & ~chosen))
+        last = Mux(started, nearly_done, terms.single)
         m.d.comb += self.terms.ready.eq(last)
-        m.d.sync += taken.eq(Mux(last, 0, taken | chosen))
+        m.d.sync += [taken.eq(Mux(last, 0, taken | chosen)), started.eq(self.terms.valid & ~last)]
 
         lanes = range(layouts.geometry.lanes)
         lane = reduce(or_, (Mux(chosen[k], Const(k, layouts.lane), 0) for k in lanes))[: layouts.lane]

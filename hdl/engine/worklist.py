@@ -2,13 +2,14 @@
 
 from typing import Any
 
-from amaranth import Module, Mux, Signal
+from amaranth import Cat, Module, Mux, Signal
 from amaranth.lib import stream, wiring
 from amaranth.lib.memory import Memory
 from amaranth.lib.wiring import In, Out
 from amaranth.utils import exact_log2
 
 from rcaam.hdl.engine.weigher import Weigher
+from rcaam.hdl.engine.weighted_sum import at_most_one
 from rcaam.hdl.layouts import Ending, Layouts
 
 
@@ -63,6 +64,7 @@ class Worklist(wiring.Component):
         m.d.comb += [
             terms.eq(self.terms),
             terms.lanes.eq(Mux(discard, 0, self.terms.lanes)),
+            terms.single.eq(discard | at_most_one(Cat(self.terms.lanes, self.terms.ending != Ending.NONE))),
             writer.en.eq(self.push),
             writer.addr.eq(Mux(discard, released, written)),
             writer.data.eq(terms),

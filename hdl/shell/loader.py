@@ -102,6 +102,7 @@ class Loader(wiring.Component):
         wraps = lane == g.lanes - 1
 
         phase = Signal(_Phase)
+        m.d.sync += check.start.eq(phase == _Phase.DRAIN)
         load = Signal(layouts.load)
         m.d.comb += [load.word.eq(word), load.address.eq(address), load.lane.eq(lane)]
         m.d.comb += self.load.eq(delay(m, load, name="loading"))
@@ -145,14 +146,13 @@ class Loader(wiring.Component):
             with m.Case(_Phase.REST), m.If(strobe & ~status.too_big):
                 fail(status.corrupt)  # or the sender would take the old model for its own
             with m.Case(_Phase.DRAIN):
-                m.d.comb += check.start.eq(1)
                 with m.If(strobe):
                     fail(status.corrupt)
                 with m.Elif(self.drained):
                     m.d.sync += status.loading.eq(1)
                     m.d.sync += phase.eq(_Phase.ID)
             with m.Case(_Phase.ID):
-                m.d.comb += [check.start.eq(1), load.erase.eq(1)]
+                m.d.comb += load.erase.eq(1)
                 m.d.sync += [section.eq(_Section.MASK), Cat(header_index, address, lane, plane).eq(0)]
                 with m.If(strobe & is_id):
                     m.d.sync += phase.eq(_Phase.HEADER)

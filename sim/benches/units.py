@@ -188,6 +188,7 @@ async def worklist(dut: Any) -> None:
         rooms.append(ports["room"])
         if ready and ports["head.valid"]:
             terms = ports["head.payload"]
+            assert terms.single == (terms.ending != Ending.CONTINUE), "only that has a row and an ending"
             found[terms.weights[0].magnitude].append((terms.weights[1].magnitude, terms.ending, terms.lanes))
         if found[-1]:
             break
@@ -218,6 +219,7 @@ async def weighted_sum(dut: Any) -> None:
                 )
             entries[-1]["ending"] = Ending.CONTINUE
             for entry in entries:
+                entry["single"] = int(entry["lanes"].bit_count() == 1 and "ending" not in entry)
                 ports["terms.valid"], ports["terms.payload"] = 1, entry
                 await ports.edge
                 while not ports["terms.ready"]:
