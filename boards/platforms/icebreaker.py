@@ -14,7 +14,7 @@ TARGETS = [
         "icebreaker",
         ICE40,
         ICEBreakerPlatform,
-        {"default": Build(_GEOMETRY, 24, 5 * BLOCK_BYTES, Buffer(beats=128, wide=False, ahead=1))},
+        {"default": Build(_GEOMETRY, 36, 5 * BLOCK_BYTES, Buffer(beats=128, wide=False, ahead=1))},
         loader=("--board", "ice40_generic"),
         button=("button", 0),
         leds={"failed": ("led_r", 0), "passed": ("led_g", 0)},

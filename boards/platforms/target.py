@@ -54,8 +54,6 @@ class Build:
     buffer: Buffer = field(default_factory=Buffer)
     floorplan: Callable[[dict[str, Any], Geometry], None] | None = None
     """Edits the synthesised cells, to pin some of them to sites."""
-    placer: str = "heap"
-    """nextpnr's. Round pinned cells, `static` needs a fifth less wire than `heap`."""
 
 
 @dataclass(frozen=True)

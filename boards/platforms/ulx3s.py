@@ -31,16 +31,14 @@ _BOARDS = {
     "ulx3s": (
         "85F",
         {
-            "default": Build(PROFILES["default"], 115, 16 * BLOCK_BYTES, floorplan=ON_85F),
-            "fast": Build(PROFILES["fast"], 120, 5 * BLOCK_BYTES, floorplan=ON_85F),
-            "analog": Build(
-                PROFILES["analog"], 100, 24 * BLOCK_BYTES, floorplan=ANALOG_ON_85F, placer="static"
-            ),
+            "default": Build(PROFILES["default"], 130, 16 * BLOCK_BYTES, floorplan=ON_85F),
+            "fast": Build(PROFILES["fast"], 125, 5 * BLOCK_BYTES, floorplan=ON_85F),
+            "analog": Build(PROFILES["analog"], 110, 24 * BLOCK_BYTES, floorplan=ANALOG_ON_85F),
         },
     ),
-    "ulx3s-45f": ("45F", {"default": Build(PROFILES["default"], 115, 16 * BLOCK_BYTES, floorplan=ON_45F)}),
+    "ulx3s-45f": ("45F", {"default": Build(PROFILES["default"], 130, 16 * BLOCK_BYTES, floorplan=ON_45F)}),
     "ulx3s-25f": ("25F", {"default": Build(PROFILES["default"], 115, 3 * BLOCK_BYTES, _ONE_BLOCK)}),
-    "ulx3s-12f": ("12F", {"default": Build(_12F, 80, 7 * BLOCK_BYTES, _ONE_BLOCK)}),
+    "ulx3s-12f": ("12F", {"default": Build(_12F, 100, 7 * BLOCK_BYTES, _ONE_BLOCK)}),
 }
 _12F_LIMITS = {"lut4": 12_144, "ff": 12_144, "bram": 32, "dsp": 28}
 
