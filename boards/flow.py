@@ -79,10 +79,9 @@ def route(design: Design, folder: Path, seed: int) -> dict[str, Any]:
     family, name = design.target.family, f"seed{seed}"
     report = folder / f"{name}.json"
     report.unlink(missing_ok=True)
-    placer = "static" if design.build.floorplan else "heap"  # round pinned cells, it takes a sixth less wire
     arguments = [
         *("--json", NETLIST, f"--{family.constraints}", f"top.{family.constraints}"),
-        *("--seed", str(seed), "--report", report.name, "--placer", placer, *ROUTER_FLAGS),
+        *("--seed", str(seed), "--report", report.name, *ROUTER_FLAGS),
         *(*family.router_flags(design.target.platform()), f"{name}.routed"),
     ]
     finished = run_tool(family.package, family.router, arguments, folder, f"{name}.log")

@@ -37,7 +37,7 @@ _BOARDS = {
         },
     ),
     "ulx3s-45f": ("45F", {"default": Build(PROFILES["default"], 130, 16 * BLOCK_BYTES, floorplan=ON_45F)}),
-    "ulx3s-25f": ("25F", {"default": Build(PROFILES["default"], 115, 3 * BLOCK_BYTES, _ONE_BLOCK)}),
+    "ulx3s-25f": ("25F", {"default": Build(PROFILES["default"], 130, 3 * BLOCK_BYTES, _ONE_BLOCK)}),
     "ulx3s-12f": ("12F", {"default": Build(_12F, 100, 7 * BLOCK_BYTES, _ONE_BLOCK)}),
 }
 _12F_LIMITS = {"lut4": 12_144, "ff": 12_144, "bram": 32, "dsp": 28}
