@@ -83,7 +83,7 @@ ON_85F = Floorplan(
     (*range(4, 59, 9), *range(69, 115, 9)), (range(17), range(17, 35), range(35, 52)), 46, (22, 70, 82)
 )
 # The multipliers are in rows 10, 34 and 58. So the engine takes the corner below them, the second matrix
-# the top, and the first matrix the right.
+# the top, and the first matrix the right. Two blocks between the matrices are left for the rest of the front.
 ANALOG_ON_85F = replace(
     ON_85F,
     strips=(range(21),),
@@ -94,8 +94,8 @@ ANALOG_ON_85F = replace(
             *(Cluster(block, 58, 70) for block in range(12, 7, -1)),
         ],
         "second": [
-            *(Cluster(block, 34, 22, first_ram=1) for block in range(9)),
-            *(Cluster(block, 10, 22, first_ram=2) for block in range(9, -1, -1)),
+            *(Cluster(block, 34, 22, first_ram=1) for block in range(6, -1, -1)),
+            *(Cluster(block, 10, 22, first_ram=2) for block in range(12)),
         ],
     },
 )

@@ -47,4 +47,4 @@ def test_the_analog_plan_has_a_site_for_each_cell_of_the_engine_and_the_matrices
     sites = {name: cell["attributes"]["BEL"] for name, cell in cells.items()}
     assert len(set(sites.values())) == len(cells)
     assert sites["datapath.first.cluster0.product3_MULT18X18D_P0"] == "X92/Y34/MULT18_5"
-    assert sites["datapath.second.cluster18.rows.cell0"] == "X8/Y22/EBR2"
+    assert sites["datapath.second.cluster18.rows.cell0"] == "X109/Y22/EBR2"
