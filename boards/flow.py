@@ -15,8 +15,6 @@ from rcaam.boards.design import Design
 from rcaam.boards.platforms.target import Family
 from rcaam.golden.errors import ToolError
 
-SEEDS = (1, 2, 3)
-"""Tried in turn until one meets timing."""
 ROUTER_FLAGS: tuple[str, ...] = ()
 """For every family. Their own are in `Family`."""
 BITSTREAM, REPORT, NETLIST = "top.bit", "report.json", "top.json"
@@ -122,7 +120,7 @@ def build(
     cells = synthesise_board(design, folder)
     flip_flops = sum(count for name, count in cells.items() if "DFF" in name)  # iCE40's are inside its cells
     tried: list[dict[str, Any]] = []
-    for seed in seeds or SEEDS:
+    for seed in seeds or design.build.seeds:
         say(f"placing and routing with seed {seed}")
         routed = route(design, folder, seed)
         used = {"ff": flip_flops} | {

@@ -54,6 +54,8 @@ class Build:
     buffer: Buffer = field(default_factory=Buffer)
     floorplan: Callable[[dict[str, Any], Geometry], None] | None = None
     """Edits the synthesised cells, to pin some of them to sites."""
+    seeds: Sequence[int] = (1, 2, 3)
+    """Tried in turn until one meets timing."""
 
 
 @dataclass(frozen=True)

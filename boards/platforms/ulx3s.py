@@ -32,7 +32,7 @@ _BOARDS = {
         "85F",
         {
             "default": Build(PROFILES["default"], 130, 16 * BLOCK_BYTES, floorplan=ON_85F),
-            "fast": Build(PROFILES["fast"], 125, 5 * BLOCK_BYTES, floorplan=ON_85F),
+            "fast": Build(PROFILES["fast"], 125, 5 * BLOCK_BYTES, floorplan=ON_85F, seeds=(2, 1, 3)),
             "analog": Build(PROFILES["analog"], 110, 24 * BLOCK_BYTES, floorplan=ANALOG_ON_85F),
         },
     ),

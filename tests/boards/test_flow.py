@@ -51,6 +51,12 @@ def test_it_stops_at_the_first_seed_that_meets_timing(build, tmp_path):
     assert (tmp_path / "top.bit").read_text() == "seed2.routed"
 
 
+def test_a_build_may_try_its_best_seed_first(build, monkeypatch):
+    target = platforms.find("ulx3s-12f")
+    monkeypatch.setitem(target.builds, "default", replace(target.build("default"), seeds=(2, 1)))
+    assert [run["seed"] for run in build({1: 126, 2: 126})["seeds"]] == [2]
+
+
 def test_given_seeds_are_all_routed_and_the_fastest_is_kept(build, tmp_path):
     report = build({4: 126, 5: 131, 6: 110}, seeds=[4, 5, 6])
     assert [run["fmax_mhz"] for run in report["seeds"]] == [126, 131, 110]

@@ -23,7 +23,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         nargs="+",
         default=(),
         metavar="N",
-        help="route with each of these and keep the fastest (default: 1, 2, 3 until one meets timing)",
+        help="route with each of these and keep the fastest (default: up to three, until one meets timing)",
     )
     parser.add_argument("-o", "--output", type=Path, metavar="DIR", help="(default: build/BOARD-PROFILE)")
 
