@@ -1,8 +1,8 @@
-"""CPU time and peak memory of `rcaam fit` and `rcaam classify` on large CSV files. Linux only.
+"""CPU time and peak memory of each command, on a small input and a large one. Linux only.
 
-    python benchmarks/scale.py [--queries N]
+    python benchmarks/scale.py [COMMAND ...]
 
-The queries are piped in, so they need no disk.
+Times are for the whole process, with the simulators already built. The million queries are piped in.
 """
 
 import argparse
@@ -10,53 +10,98 @@ import os
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import chdir, contextmanager
 from itertools import chain, repeat
 from pathlib import Path
 
-import numpy as np
+RCAAM = [sys.executable, "-m", "rcaam"]
+INPUTS = Path(__file__).resolve().with_name("scale_inputs.py")
+DATA = ("data aircraft -o .", "data shapes -o shapes", "data bench -o bench")
+MODELS = (
+    "fit stored.csv -o small",
+    "fit 1000.csv -o large",
+    "fit shapes/train --front-end integral-scan -o shapes.model",
+    "fit photos/train --front-end integral-scan -o photos.model",
+    "fit bench/train --background bench/background.s1p -o bench.model",
+)
+RUNS = {
+    "data": ("data aircraft -o again",),
+    "fit": (
+        "fit stored.csv -o out",
+        "fit 1000.csv -o out",
+        "fit 50000.csv -o out",
+        "fit long.csv -o out",
+        "fit shapes/train --front-end integral-scan -o out",
+        "fit photos/test --front-end integral-scan -o out",
+        "fit bench/train --background bench/background.s1p -o out",
+        "fit sweeps --background bench/background.s1p -o out",
+    ),
+    "classify": (
+        "classify small unstored.csv",
+        "classify small /dev/stdin --json",
+        "classify large 50000.csv",
+        "classify small noisy.csv --backend exact",
+        "classify large 10000.csv --backend exact",
+        "classify small noisy.csv --backend rtl",
+        "classify large 10000.csv --backend rtl",
+        "classify shapes.model shapes/test/circle/1.png",
+        "classify photos.model photos/test",
+        "classify bench.model bench/test/vee/1.s1p",
+        "classify bench.model sweeps",
+    ),
+    "info": ("info small", "info large --rows"),
+    "add": ("add small unstored.csv -o out", "add large 1000.csv -o out"),
+    "remove": ("remove small --label B-52 -o out", "remove large --label t0 -o out"),
+    "explain": ("explain small noisy.csv --row 7", "explain large 50000.csv --row 49999"),
+    "track": ("track small turn.csv", "track large 50000.csv"),
+    "sweep": ("sweep small unstored.csv", "sweep large 50000.csv"),
+    "bench": ("bench small noisy.csv", "bench large 10000.csv"),
+    "export": ("export small -o ip", "export large --rows 8192 -o ip"),
+    "compare": ("compare --jobs 1", "compare 1000.csv --jobs 1"),
+    "report": ("report --jobs 1", "report 1000.csv --jobs 1"),
+}
 
 
-def rcaam(*arguments: object, feed: Iterable[bytes] = ()) -> str:
-    command = [sys.executable, "-m", "rcaam", *map(str, arguments)]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL) as process:
-        assert process.stdin
+def rcaam(line: str, feed: Iterable[bytes] = ()) -> tuple[str, bool]:
+    """What it took, and whether that included building a simulator."""
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
+    with subprocess.Popen([*RCAAM, *line.split()], stdin=subprocess.PIPE, **quiet) as process:
         process.stdin.writelines(feed)
         process.stdin.close()
+        said = process.stderr.read().decode()
         _, status, usage = os.wait4(process.pid, 0)
     if status:
-        sys.exit(f"failed: {' '.join(command)}")
-    return f"{usage.ru_utime + usage.ru_stime:.1f} CPU s, {usage.ru_maxrss / 1024:.0f} MB"
+        sys.exit(f"rcaam {line} failed: {said}")
+    return f"{usage.ru_utime + usage.ru_stime:6.1f} s {usage.ru_maxrss / 1024:5.0f} MB", "building" in said
 
 
-def long_table() -> Iterable[bytes]:
-    """5,000 rows of 1,000 samples: ten labels of four shapes each, at -6 dB."""
-    rng = np.random.default_rng(0)
-    shapes = rng.standard_normal((40, 1000))
-    for shape in rng.integers(0, 40, 5000):
-        row = shapes[shape] + 2 * rng.standard_normal(1000)
-        yield f"k{shape % 10},{','.join(f'{value:.6f}' for value in row)}\n".encode()
+def million() -> Iterable[bytes]:
+    header, *rows = Path("noisy.csv").read_bytes().splitlines(keepends=True)
+    laps, rest = divmod(1_000_000, len(rows))
+    return chain([header], repeat(b"".join(rows), laps), rows[:rest])
+
+
+@contextmanager
+def inputs() -> Iterator[None]:
+    with tempfile.TemporaryDirectory() as folder, chdir(folder):
+        for line in DATA:
+            rcaam(line)
+        # A child's peak memory starts from its parent's, so this process must stay small.
+        subprocess.run([sys.executable, INPUTS], check=True)
+        for line in MODELS:
+            rcaam(line)
+        yield
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--queries", type=int, default=1_000_000)
-    queries = parser.parse_args().queries
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        model, long = folder / "model", folder / "long.csv"
-        with long.open("wb") as file:
-            file.writelines(long_table())
-        print("fit 5,000 x 1,000:", rcaam("fit", long, "-o", model))
-        rcaam("data", "aircraft", "-o", folder)
-        print("fit 68 x 100:", rcaam("fit", folder / "stored.csv", "-o", model))
-        print("classify 64 x 100:", rcaam("classify", model, folder / "unstored.csv"))
-        header, *rows = (folder / "noisy.csv").read_bytes().splitlines(keepends=True)
-        feed = chain([header], repeat(b"".join(rows), queries // len(rows)), rows[: queries % len(rows)])
-        print(
-            f"classify {queries:,} x 100, --json:",
-            rcaam("classify", model, "/dev/stdin", "--json", feed=feed),
-        )
+    parser.add_argument("commands", nargs="*", metavar="COMMAND", default=list(RUNS))
+    lines = [line for command in parser.parse_args().commands for line in RUNS[command]]
+    with inputs():
+        for line in lines:
+            took, built = rcaam(line, million() if "/dev/stdin" in line else ())
+            print(rcaam(line)[0] if built else took, line, flush=True)
 
 
 if __name__ == "__main__":

@@ -1,0 +1,49 @@
+"""Writes the large inputs of `scale.py` into the current folder, which already has the example data.
+
+A table named after its number of rows has 12 labels, each a closed curve of aspects in 100 noisy samples.
+"""
+
+import shutil
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+from scipy.ndimage import gaussian_filter1d
+
+
+def write_curves(rows: int, noise: float) -> None:
+    centre, across, along = gaussian_filter1d(np.random.default_rng(0).standard_normal((3, 12, 100)), 1.2)
+    rng = np.random.default_rng(rows)
+    labels, aspects = rng.integers(12, size=rows), rng.uniform(0, 360, (rows, 1))
+    angles = np.radians(aspects)
+    samples = 0.7 * centre[labels] + across[labels] * np.cos(angles) + along[labels] * np.sin(angles)
+    samples += noise * samples.std() * rng.standard_normal(samples.shape)
+    header = "label,aspect," + ",".join(f"x{k}" for k in range(100))
+    table = np.c_[labels, aspects, samples]
+    np.savetxt(f"{rows}.csv", table, "t%d" + ",%.4f" * 101, header=header, comments="")
+
+
+def write_long() -> None:
+    """5,000 rows of 1,000 samples: ten labels of four shapes each, at -6 dB."""
+    rng = np.random.default_rng(0)
+    shapes, chosen = rng.standard_normal((40, 1000)), rng.integers(0, 40, 5000)
+    table = np.c_[chosen % 10, shapes[chosen] + 2 * rng.standard_normal((5000, 1000))]
+    np.savetxt("long.csv", table, "k%d" + ",%.6f" * 1000)
+
+
+def write_folders() -> None:
+    """The shapes as colour JPEGs of 960 x 960, and ten copies of the bench's 100 sweeps."""
+    for file in Path("shapes").rglob("*.png"):
+        photo = Path("photos", *file.parts[1:]).with_suffix(".jpg")
+        photo.parent.mkdir(parents=True, exist_ok=True)
+        Image.open(file).convert("RGB").resize((960, 960)).save(photo)
+    for label in Path("bench/test").iterdir():
+        for copy in range(10):
+            shutil.copytree(label, Path("sweeps", label.name, str(copy)))
+
+
+if __name__ == "__main__":
+    for rows, noise in ((1000, 0.1), (10_000, 0.7), (50_000, 0.7)):
+        write_curves(rows, noise)
+    write_long()
+    write_folders()
