@@ -27,7 +27,7 @@ def test_classify_and_bench_on_the_virtual_board_command(baked, tmp_path, capsys
             found = capsys.readouterr().out
             assert main(["bench", str(baked), str(data), "--backend", "board", "--port", port, "--json"]) == 0
             timing = json.loads(capsys.readouterr().out)
-            assert timing["clock_mhz"] == 24 and 0 < timing["cycles_per_query"] < timing["latency_cycles"]
+            assert timing["clock_mhz"] == 36 and 0 < timing["cycles_per_query"] < timing["latency_cycles"]
             board.send_signal(signal.SIGUSR1)
             assert board.stdout.readline() == "self-test: passed\n"
         finally:
