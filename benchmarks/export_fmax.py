@@ -56,7 +56,7 @@ def measure(design: Design, device: str, mhz: float, seed: int, folder: Path) ->
     report.unlink(missing_ok=True)
     arguments = [
         *(f"--{device}", "--package", "CABGA381", "--speed", "6", "--freq", str(mhz), "--seed", str(seed)),
-        *("--json", flow.NETLIST, "--lpf-allow-unconstrained", "--report", report.name, *flow.ROUTER_FLAGS),
+        *("--json", flow.NETLIST, "--lpf-allow-unconstrained", "--report", report.name, "--placer", "static"),
     ]
     flow.run_tool(ECP5.package, ECP5.router, arguments, folder, "route.log")  # a miss is still a figure
     if not report.exists():

@@ -15,8 +15,6 @@ from rcaam.boards.design import Design
 from rcaam.boards.platforms.target import Family
 from rcaam.golden.errors import ToolError
 
-ROUTER_FLAGS: tuple[str, ...] = ()
-"""For every family. Their own are in `Family`."""
 BITSTREAM, REPORT, NETLIST = "top.bit", "report.json", "top.json"
 _CONSTRAINT_TOLERANCE = 0.005
 """nextpnr keeps periods in whole picoseconds, and rounds again at each of the PLL's dividers."""
@@ -79,7 +77,7 @@ def route(design: Design, folder: Path, seed: int) -> dict[str, Any]:
     report.unlink(missing_ok=True)
     arguments = [
         *("--json", NETLIST, f"--{family.constraints}", f"top.{family.constraints}"),
-        *("--seed", str(seed), "--report", report.name, *ROUTER_FLAGS),
+        *("--seed", str(seed), "--report", report.name),
         *(*family.router_flags(design.target.platform()), f"{name}.routed"),
     ]
     finished = run_tool(family.package, family.router, arguments, folder, f"{name}.log")
