@@ -26,7 +26,7 @@ from rcaam.golden.encoders.analog import unit_energy
 from rcaam.golden.signals import aircraft
 from rcaam.golden.signals.patterns import add_noise
 from rcaam.model import Model
-from rcaam.readers import Expect, Table, read_table
+from rcaam.readers import Hints, Table, read_table
 
 COLUMNS = (
     "no flags",
@@ -45,7 +45,7 @@ def sets(folders: list[Path]) -> Iterator[tuple[str, Table, Table]]:
             min(p for p in folder.iterdir() if part in p.stem.lower()[-5:]) for part in ("train", "test")
         )
         table = read_table(train)
-        yield folder.name, table, read_table(test, Expect(schema=table.schema))
+        yield folder.name, table, read_table(test, Hints(schema=table.schema))
     for name in () if folders else ("iris", "wine", "breast_cancer", "digits"):
         samples, labels = getattr(datasets, f"load_{name}")(return_X_y=True)
         x, query, y, truth = train_test_split(samples, labels.astype(str), test_size=0.5, random_state=0)

@@ -84,7 +84,7 @@ def listening_period(model: Model, signals: Floats) -> int:
 
     def overruns(period: int) -> int:
         with RtlCore(model.memory, ANALOG, front=model.front, listening=listening) as core:
-            core.run(choose(packets.Options(listen=True)))
+            core.run(choose(packets.CoreOptions(listen=True)))
             return int(core.run([Wait(100), Hear(samples, 1000, period), Read(registers.OVERRUNS)])[-1])
 
     return bisect_left(range(256), True, lo=32, key=lambda period: overruns(period) == 0)

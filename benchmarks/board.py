@@ -16,7 +16,7 @@ import numpy as np
 
 from rcaam.boards.driver import Board
 from rcaam.boards.link import protocol, scripts
-from rcaam.boards.link.network import DATAGRAM_BYTES, Kind
+from rcaam.boards.link.network import DATAGRAM_BYTES, Purpose
 from rcaam.boards.link.protocol import HEADER, WORD_BYTES, Operation
 from rcaam.boards.link.udp import ENVELOPE
 from rcaam.boards.timing import link_queries_per_second
@@ -24,7 +24,7 @@ from rcaam.cli.hardware import boards
 from rcaam.golden.layout import registers
 from rcaam.golden.layout.feed import Feed
 from rcaam.golden.layout.geometry import PROFILES
-from rcaam.golden.layout.packets import Options
+from rcaam.golden.layout.packets import CoreOptions
 from rcaam.golden.layout.timing import check_results
 from rcaam.golden.recall import Bits, Memory
 from rcaam.sim import cases
@@ -50,7 +50,7 @@ def line(args: argparse.Namespace, memory: Memory, queries: Bits) -> None:
 
 def respond(server: socket.socket, feed: Feed, queries: Bits) -> None:
     """A board that already holds the model, and knows the result of each of these queries."""
-    options = Options(ranking=True)
+    options = CoreOptions(ranking=True)
     results = dict(
         zip(scripts.packets(feed.pack(queries)), map(bytes, feed.results(queries, options)), strict=True)
     )
@@ -70,7 +70,9 @@ def respond(server: socket.socket, feed: Feed, queries: Bits) -> None:
     while True:
         data, host = server.recvfrom(DATAGRAM_BYTES)
         kind, ticket, _ = ENVELOPE.unpack_from(data)
-        answer = ENVELOPE.pack(Kind.RESTARTED if kind == Kind.RESTART else Kind.SERVED, ticket, ticket + 1)
+        answer = ENVELOPE.pack(
+            Purpose.RESTARTED if kind == Purpose.RESTART else Purpose.SERVED, ticket, ticket + 1
+        )
         data = data[ENVELOPE.size :]
         while data:
             start = HEADER.width // 8

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from rcaam.boards import flow
 from rcaam.boards.export import netlist
-from rcaam.boards.export.design import Design
+from rcaam.boards.export.design import Export
 from rcaam.boards.platforms.ecp5 import ECP5
 from rcaam.golden.layout.geometry import PROFILES
 from rcaam.hdl.bus.wrapper import BRIDGES
@@ -34,7 +34,7 @@ endmodule
 """
 
 
-def harness(design: Design) -> str:
+def harness(design: Export) -> str:
     used, ports = {"i": 1, "o": 0}, []
     for name, port in design.ports.items():
         side = port.flow.name[0].lower()
@@ -43,7 +43,7 @@ def harness(design: Design) -> str:
     return HARNESS.format(top=design.top, ports=", ".join(ports), i=used["i"] - 1, o=used["o"] - 1)
 
 
-def measure(design: Design, device: str, mhz: float, seed: int, folder: Path) -> dict[str, float]:
+def measure(design: Export, device: str, mhz: float, seed: int, folder: Path) -> dict[str, float]:
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "top.v").write_text(netlist.verilog(design) + harness(design))
     script = (
@@ -74,5 +74,5 @@ if __name__ == "__main__":
     parser.add_argument("--mhz", type=float, default=125, help="the clock that the router is asked for")
     parser.add_argument("--seed", type=int, default=1)
     args = parser.parse_args()
-    design, folder = Design(PROFILES[args.profile], args.bus), Path(f"build/export-{args.profile}-{args.bus}")
+    design, folder = Export(PROFILES[args.profile], args.bus), Path(f"build/export-{args.profile}-{args.bus}")
     print(json.dumps(measure(design, args.device, args.mhz, args.seed, folder)))

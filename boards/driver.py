@@ -9,7 +9,7 @@ import numpy as np
 from rcaam.boards.adc.registers import Route
 from rcaam.boards.link import protocol, scripts, uart
 from rcaam.boards.link.protocol import Operation, Request
-from rcaam.boards.link.session import Session, connect
+from rcaam.boards.link.session import LinkSession, connect
 from rcaam.boards.link.transport import Fault
 from rcaam.golden.encoders import Front
 from rcaam.golden.errors import ToolError
@@ -17,7 +17,7 @@ from rcaam.golden.events import Listening
 from rcaam.golden.layout import registers, transactions
 from rcaam.golden.layout.client import Client
 from rcaam.golden.layout.feed import Feed, Queries
-from rcaam.golden.layout.packets import Beats, Options
+from rcaam.golden.layout.packets import Beats, CoreOptions
 from rcaam.golden.layout.timing import Timing
 from rcaam.golden.layout.transactions import Exchange, Expect, Read, Reply, Script
 from rcaam.golden.recall import Memory
@@ -53,7 +53,7 @@ class Board(Client):
         """How many it has recovered from. Each flushes the core."""
         self.loads = 0
         """How often it has sent a model."""
-        self.session = Session(connect(self.port))
+        self.session = LinkSession(connect(self.port))
         self._setbacks, self._in_step, self._has_model = 0, False, False
         self._identity: list[Reply] = []
         try:
@@ -62,7 +62,7 @@ class Board(Client):
                     raise ToolError(f"{self.port}: no rcaam bitstream answers: load one with make program")
             self._check_version("link", link, protocol.LINK_ID)
             self.persist(lambda: None)
-            self.options = Options(state=state, ranking=self.geometry.ranking)
+            self.options = CoreOptions(state=state, ranking=self.geometry.ranking)
             if memory is not None:
                 self.load(memory, front, listening)
         except BaseException:

@@ -12,7 +12,7 @@ from rcaam.boards.link.protocol import CYCLES, MODE, PACE, Request, read, write
 from rcaam.golden.errors import InputError, ToolError
 from rcaam.golden.layout import transactions
 from rcaam.golden.layout.feed import Queries
-from rcaam.golden.layout.packets import RESULT, Options
+from rcaam.golden.layout.packets import RESULT, CoreOptions
 from rcaam.golden.layout.timing import Timing, check_results
 
 _REPLAY_QUERIES, _REPLAY_CYCLES = 2048, 400_000
@@ -25,7 +25,7 @@ _LINK_FRAMES, _LINK_SECONDS = 8, 0.3
 def replay(board: Board, queries: Queries) -> Timing:
     """Replay the queries on the chip, a buffer at a time. For the streaming rate, each buffer is looped."""
     sent = scripts.packets(board.feed.pack(queries))
-    expected = board.feed.results(queries, Options())[:, 0].tolist()
+    expected = board.feed.results(queries, CoreOptions())[:, 0].tolist()
     if not (size := scripts.recordable(sent[0], board.buffer_beats)):
         raise InputError(
             f"a query takes {scripts.beats(sent[0])} beats, and a replay holds {board.buffer_beats}"
@@ -51,7 +51,7 @@ def _play(board: Board, sent: Sequence[bytes], laps: int, single: bool) -> list[
     start = scripts.replay(sent, laps, single, board.session.line.frame_bytes)
 
     def play() -> list[int]:
-        board.execute(transactions.choose(Options()))
+        board.execute(transactions.choose(CoreOptions()))
         found = board.session.values([*start, read(CYCLES), read(protocol.SIGNATURE)], _REPLAY_PATIENCE)
         board.execute([transactions.write(MODE), *transactions.choose(board.options)])
         return found[-2:]

@@ -66,7 +66,7 @@ class GlyphReader(wiring.Component):
         m.submodules.core = core = Core(self.feed.geometry)
 
         # Each step has four clocks: the ROM answers in the second, and the register by the fourth.
-        steps = rom_steps(self.feed.install(packets.Options()))
+        steps = rom_steps(self.feed.install(packets.CoreOptions()))
         m.submodules.rom = rom = memory.Memory(shape=STEP, depth=len(steps), init=steps)
         reader, control = rom.read_port(), core.control
         step = reader.data

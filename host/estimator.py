@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_dat
 
 from rcaam.fitting import Options, fit
 from rcaam.golden.errors import InputError
-from rcaam.model import Answers, Model
+from rcaam.model import Model, Results
 from rcaam.readers import as_table, label_text
 from rcaam.threads import one_thread
 
@@ -121,7 +121,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
             word += "?"
         return word
 
-    def classify(self, X: ArrayLike) -> Answers:
+    def classify(self, X: ArrayLike) -> Results:
         """All that the backend says: labels as text, iterations, best matches, final states and aspects."""
         samples = self._checked(X)
         return self.model_.classify(samples, self.backend, self.port)

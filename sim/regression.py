@@ -9,7 +9,7 @@ from amaranth.lib import wiring
 from rcaam.hdl.verilog import convert
 from rcaam.sim import runner
 from rcaam.sim.benches.designs import GEOMETRIES, ProbedCore, Units
-from rcaam.sim.benches.stages.design import FrontUnits
+from rcaam.sim.benches.stages.design import front_units
 
 SUITES = ("units", "front", *GEOMETRIES)
 """The memory's units, the sample stages and the detector, or a whole core of the named geometry."""
@@ -28,7 +28,7 @@ def _subject(suite: str) -> tuple[str | tuple[str, ...], wiring.Component]:
     if suite == "units":
         return "rcaam.sim.benches.units", Units()
     if suite == "front":
-        return ("rcaam.sim.benches.stages.bench", "rcaam.sim.benches.events"), FrontUnits()
+        return ("rcaam.sim.benches.stages.bench", "rcaam.sim.benches.events"), front_units()
     return "rcaam.sim.benches.core", ProbedCore(GEOMETRIES[suite])
 
 

@@ -12,7 +12,7 @@ from rcaam.golden.layout import transactions
 from rcaam.golden.layout.client import Client
 from rcaam.golden.layout.feed import Queries
 from rcaam.golden.layout.geometry import PROFILES, Geometry
-from rcaam.golden.layout.packets import Options
+from rcaam.golden.layout.packets import CoreOptions
 from rcaam.golden.layout.timing import Timing, check_results
 from rcaam.golden.layout.transactions import SETTLE, Reply, Script
 from rcaam.golden.recall import Memory
@@ -40,7 +40,7 @@ class RtlCore(Client):
     ) -> None:
         self.geometry = geometry or PROFILES["analog" if listening else "default"].grown_for(memory)
         self.geometry.check(memory)
-        self.options = Options(state=state, no_savings=not savings, ranking=self.geometry.ranking)
+        self.options = CoreOptions(state=state, no_savings=not savings, ranking=self.geometry.ranking)
         self._listening = False
         self._player = Player(build_core(self.geometry))
         try:
@@ -70,7 +70,7 @@ class RtlCore(Client):
             "ready", "idle", "listening", otherwise="the core is deaf", clocks=32 * clocks
         )
         script: list[steps.Step] = (
-            [] if self._listening else [*transactions.choose(Options(listen=True)), heard]
+            [] if self._listening else [*transactions.choose(CoreOptions(listen=True)), heard]
         )
         self._listening = True
         script += [steps.Hear(samples, clocks), steps.Wait(SETTLE), heard, steps.Events()]

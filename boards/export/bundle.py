@@ -3,7 +3,7 @@
 import numpy as np
 
 from rcaam.boards.export import firmware, vectors
-from rcaam.boards.export.design import Design
+from rcaam.boards.export.design import Export
 from rcaam.boards.export.render import memory_file, render
 from rcaam.golden.layout import image, registers
 from rcaam.golden.layout.feed import Feed
@@ -13,7 +13,7 @@ from rcaam.golden.layout.packets import SAMPLE_BITS
 _QUERIES = 24
 
 
-def companions(design: Design) -> dict[str, str]:
+def companions(design: Export) -> dict[str, str]:
     """Each file's name and text. The same design always gives the same text."""
     rng = np.random.default_rng(0)
     model = design.firmware or vectors.sample_firmware(design.geometry, rng)
@@ -26,7 +26,7 @@ def companions(design: Design) -> dict[str, str]:
     return texts | {f"{design.top}.core": render("fusesoc.core", design=design, files=sorted(texts))}
 
 
-def _testbench(design: Design, feed: Feed, trial: vectors.Trial) -> dict[str, str]:
+def _testbench(design: Export, feed: Feed, trial: vectors.Trial) -> dict[str, str]:
     """The steps are in the Verilog, and their data in a file for each of its arrays."""
     cases = [case for step in trial if isinstance(step, vectors.Batch) for case in step.vectors]
     queries = [beat for case in cases for beat in _packet(case.query, BEAT_BITS)]

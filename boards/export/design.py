@@ -50,7 +50,7 @@ class Firmware:
 
 
 @dataclass(frozen=True, eq=False)
-class Design:
+class Export:
     """The Verilog does not depend on `firmware`: any model that fits is loaded at run time."""
 
     geometry: Geometry = PROFILES["default"]

@@ -60,6 +60,6 @@ def model_files(firmware: Firmware, name: str, core: geometry.Geometry) -> dict[
         "learns": learns,
         "has_twins": len(np.unique(feed.memory.rows, axis=0)) < len(feed.memory.rows),
         "query_beats": feed.pack(front.sampler.quantise(firmware.examples[:1])).size,
-        "state_beats": packets.Options(state=True).result_beats(feed.memory) - 1,
+        "state_beats": packets.CoreOptions(state=True).result_beats(feed.memory) - 1,
     }
     return {f"{name}_model.{kind}": render(f"model.{kind}", **values) for kind in "hc"}

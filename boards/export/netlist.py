@@ -1,11 +1,11 @@
 """The core as one Verilog file that can sit in anybody's project."""
 
-from rcaam.boards.export.design import Design
+from rcaam.boards.export.design import Export
 from rcaam.boards.export.render import render
 from rcaam.boards.export.verilog import modules
 
 
-def verilog(design: Design) -> str:
+def verilog(design: Export) -> str:
     """Verilog-2001, in which every module is `NAME_core` or starts with `NAME_core__`."""
     texts = modules(design.component(), design.top, vivado_attributes(list(design.ports)))
     return render("core.v", design=design, modules="\n".join(texts.values()))

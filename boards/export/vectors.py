@@ -11,7 +11,7 @@ from rcaam.golden.errors import InputError
 from rcaam.golden.layout import registers, transactions
 from rcaam.golden.layout.feed import Feed, Queries
 from rcaam.golden.layout.geometry import BEAT_BITS, Geometry
-from rcaam.golden.layout.packets import RESULT, Options
+from rcaam.golden.layout.packets import RESULT, CoreOptions
 from rcaam.golden.layout.transactions import Exchange, Expect, Write
 from rcaam.golden.recall import UNKNOWN, Ints, Memory, Settings
 
@@ -66,13 +66,13 @@ def noisy(examples: Floats, count: int, rng: np.random.Generator) -> Floats:
     return rows + rng.normal(size=rows.shape) * examples.std(axis=0) * np.linspace(0, 4, count)[:, None]
 
 
-def well_formed(feed: Feed, queries: Queries, options: Options) -> list[Vector]:
+def well_formed(feed: Feed, queries: Queries, options: CoreOptions) -> list[Vector]:
     care = [_ALL ^ RESULT.mask("cycles")] + [_ALL] * (options.result_beats(feed.memory) - 1)
     packets = feed.pack(queries).tolist(), feed.results(queries, options).tolist()
     return [Vector(query, result, care) for query, result in zip(*packets, strict=True)]
 
 
-def mixture(feed: Feed, queries: Queries, options: Options, rng: np.random.Generator) -> Batch:
+def mixture(feed: Feed, queries: Queries, options: CoreOptions, rng: np.random.Generator) -> Batch:
     """The queries, with a packet of each kind of wrong length somewhere before the last.
 
     Such a packet gets a result of the usual length, of which only the verdict counts.
@@ -93,7 +93,7 @@ def checked(script: transactions.Script) -> Trial:
 
 def trial(model: Firmware, geometry: Geometry, count: int, rng: np.random.Generator) -> Trial:
     """Load, answer `count` queries, and then listen and learn if the core and the model can."""
-    feed, options = model.feed(geometry), Options(state=True, ranking=geometry.ranking)
+    feed, options = model.feed(geometry), CoreOptions(state=True, ranking=geometry.ranking)
     identity = zip(
         (registers.ID, *registers.DESCRIPTION),
         (registers.CORE_ID, *registers.describe(geometry)),
@@ -129,7 +129,7 @@ def recording(model: Firmware, feed: Feed, count: int = 2) -> Recording:
     return Recording(samples.view(np.uint16).tolist(), [event.pack() for event in found])
 
 
-def _listening(model: Firmware, feed: Feed, options: Options) -> Trial:
+def _listening(model: Firmware, feed: Feed, options: CoreOptions) -> Trial:
     if not feed.listening:
         return []
     return [
@@ -142,7 +142,7 @@ def _listening(model: Firmware, feed: Feed, options: Options) -> Trial:
     ]
 
 
-def _lessons(feed: Feed, query: Queries, options: Options) -> Trial:
+def _lessons(feed: Feed, query: Queries, options: CoreOptions) -> Trial:
     """Retire the first row and store a query in its place, asking that query before and after."""
     try:
         without, retire = feed.retire(0)

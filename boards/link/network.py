@@ -22,14 +22,14 @@ SLOTS = 8
 """Frames that can wait on the board. Any more are dropped."""
 
 ENVELOPE = Word(
-    Field("kind", 8, "a `Kind`"),
+    Field("kind", 8, "a `Purpose`"),
     Field("ticket", 32, "the datagram's number, which its answer repeats"),
     Field("next", 32, "in an answer, the ticket that the board now waits for"),
 )
 ENVELOPE_BYTES = ENVELOPE.width // 8
 
 
-class Kind(IntEnum):
+class Purpose(IntEnum):
     """No answer is a kind that gets an answer, so two boards cannot keep each other busy."""
 
     DATA = 0x01

@@ -13,7 +13,7 @@ from rcaam.golden.layout import transactions
 from rcaam.golden.layout.feed import Feed, Queries
 from rcaam.golden.layout.geometry import BEAT_BITS, Geometry
 from rcaam.golden.layout.image import WORD_BITS
-from rcaam.golden.layout.packets import Beats, Options
+from rcaam.golden.layout.packets import Beats, CoreOptions
 from rcaam.golden.layout.transactions import SETTLE, Exchange, Expect, Read, Script, Step, Write
 
 BEAT_BYTES = BEAT_BITS // 8
@@ -101,7 +101,7 @@ def self_test(feed: Feed, sent: Sequence[bytes], results: list[int]) -> list[Req
     quiet = [*route(feed.geometry, adc.Route.HOST), *transactions.flush()]
     return [
         write(protocol.LAMPS, passed=1, failed=1),
-        *unattended([*quiet, *transactions.choose(Options()), *transactions.holds(feed.image)]),
+        *unattended([*quiet, *transactions.choose(CoreOptions()), *transactions.holds(feed.image)]),
         _FAILED,
         *replay(sent),
         expect(protocol.SIGNATURE, signature=protocol.signature(results)),
@@ -115,10 +115,10 @@ def rom(feed: Feed, queries: Queries, size: int, buffer_beats: int) -> bytes:
     The self-test takes as many of the queries as there is room for. Neither the size nor the scripts' places
     depend on the model, so every model gives the same logic. One that listens does so after either script.
     """
-    sent, results = packets(feed.pack(queries)), feed.results(queries, Options())[:, 0].tolist()
-    listen = [*transactions.choose(Options(listen=True)), *route(feed.geometry, adc.Route.LISTEN)]
+    sent, results = packets(feed.pack(queries)), feed.results(queries, CoreOptions())[:, 0].tolist()
+    listen = [*transactions.choose(CoreOptions(listen=True)), *route(feed.geometry, adc.Route.LISTEN)]
     ending = [*unattended(listen if feed.listening else []), _STOP]
-    power_up = _stored([*unattended(feed.install(Options())), write(protocol.LAMPS), *ending])
+    power_up = _stored([*unattended(feed.install(CoreOptions())), write(protocol.LAMPS), *ending])
 
     def test_of(count: int) -> bytes:
         return _stored([*self_test(feed, sent[:count], results[:count]), *ending])

@@ -17,7 +17,7 @@ def connect(port: str) -> Transport:
     return udp.Udp(port) if port.lower().startswith(udp.SCHEME) else uart.Uart(port)
 
 
-class Session:
+class LinkSession:
     def __init__(self, line: Transport) -> None:
         self.line = line
         self.frame_bytes = line.frame_bytes

@@ -8,7 +8,7 @@ from ipaddress import IPv4Address
 from urllib.parse import urlsplit
 
 from rcaam.boards.link import protocol, transport
-from rcaam.boards.link.network import DATAGRAM_BYTES, ENVELOPE_BYTES, SLOTS, UDP_PORT, Kind
+from rcaam.boards.link.network import DATAGRAM_BYTES, ENVELOPE_BYTES, SLOTS, UDP_PORT, Purpose
 from rcaam.boards.link.protocol import Request
 from rcaam.boards.link.transport import Fault, Transport
 from rcaam.golden.errors import InputError, ToolError
@@ -77,12 +77,12 @@ class Udp(Transport):
     def restart(self, request: Request, patience: float) -> bytes:
         self._forget()
         for _ in range(_RIVALS):
-            datagram = ENVELOPE.pack(Kind.RESTART, self._ticket, 0) + request.stored()
+            datagram = ENVELOPE.pack(Purpose.RESTART, self._ticket, 0) + request.stored()
             self._socket.send(datagram)
             for answer in self._answers(datagram, patience):
                 kind, ticket, following = ENVELOPE.unpack_from(answer)
-                restarted = kind == Kind.RESTARTED and request.accepts(answer[ENVELOPE_BYTES:])
-                if ticket == self._ticket and (restarted or kind == Kind.REFUSED):
+                restarted = kind == Purpose.RESTARTED and request.accepts(answer[ENVELOPE_BYTES:])
+                if ticket == self._ticket and (restarted or kind == Purpose.REFUSED):
                     self._ticket = following
                     if restarted:
                         return answer[ENVELOPE_BYTES:]
@@ -123,7 +123,7 @@ class Udp(Transport):
         for start in range(0, len(self._unsent), _ROOM):
             while len(self._sent) >= _WINDOW:
                 self._collect(transport.PATIENCE)
-            datagram = ENVELOPE.pack(Kind.DATA, self._ticket, 0) + self._unsent[start : start + _ROOM]
+            datagram = ENVELOPE.pack(Purpose.DATA, self._ticket, 0) + self._unsent[start : start + _ROOM]
             self._socket.send(datagram)
             self._sent[self._ticket] = datagram
             self._ticket = (self._ticket + 1) % _TICKETS
@@ -132,16 +132,16 @@ class Udp(Transport):
     def _collect(self, patience: float) -> None:
         """Take the answer to the oldest datagram."""
         oldest, repeated, began = next(iter(self._sent)), False, time.monotonic()
-        answers = self._answers(ENVELOPE.pack(Kind.DATA, oldest ^ _PROBE, 0), patience)
+        answers = self._answers(ENVELOPE.pack(Purpose.DATA, oldest ^ _PROBE, 0), patience)
         while oldest not in self._early:
             answer = next(answers)
             kind, ticket, following = ENVELOPE.unpack_from(answer)
             is_probe = ticket == oldest ^ _PROBE
             if ticket not in self._sent and not is_probe:
                 continue  # it is a repeat, or from before a restart
-            if kind == Kind.SERVED and following == (ticket + 1) % _TICKETS:
+            if kind == Purpose.SERVED and following == (ticket + 1) % _TICKETS:
                 self._early[ticket] = answer[ENVELOPE_BYTES:]
-            elif kind != Kind.REFUSED:
+            elif kind != Purpose.REFUSED:
                 raise Fault("its answers are damaged")
             elif ticket == oldest or (is_probe and following != oldest):
                 raise Fault("it has lost its place: an answer went missing, or it was reset or taken over")

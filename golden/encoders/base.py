@@ -8,9 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from rcaam.golden.encoders.sampler import LEVEL_BITS, Floats, Sampler
-from rcaam.golden.encoders.sections import Kind, Sections, pack_settings
+from rcaam.golden.encoders.sections import Sections, pack_settings
 from rcaam.golden.errors import InputError
 from rcaam.golden.layout.geometry import Geometry
+from rcaam.golden.layout.image import Kind
 from rcaam.golden.recall import Bits, Ints
 
 MULTIPLIER_BITS = 18

@@ -10,9 +10,10 @@ from rcaam.golden.encoders.base import Encoder
 from rcaam.golden.encoders.counts import KERNELS, Counts
 from rcaam.golden.encoders.projection import Projection
 from rcaam.golden.encoders.sampler import LEVEL_BITS, Floats, Sampler
-from rcaam.golden.encoders.sections import FEATURE, MAX_FEATURES, Kind, Mode, Sections
+from rcaam.golden.encoders.sections import FEATURE, MAX_FEATURES, Mode, Sections
 from rcaam.golden.errors import InputError
 from rcaam.golden.layout.geometry import Geometry
+from rcaam.golden.layout.image import Kind
 from rcaam.golden.layout.packets import SAMPLE_BITS
 from rcaam.golden.recall import Bits, Ints
 

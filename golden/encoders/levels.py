@@ -13,8 +13,9 @@ from rcaam.golden.encoders.base import (
     to_thresholds,
 )
 from rcaam.golden.encoders.sampler import Floats, Sampler, one_sided
-from rcaam.golden.encoders.sections import CODE_BITS, STEPS, Kind, Mode, Sections
+from rcaam.golden.encoders.sections import CODE_BITS, STEPS, Mode, Sections
 from rcaam.golden.layout.geometry import Geometry
+from rcaam.golden.layout.image import Kind
 from rcaam.golden.recall import Bits, Ints
 
 CODES: dict[str, Bits] = {

@@ -12,7 +12,6 @@ from rcaam.golden.encoders.sampler import FULL_SCALE, LEVEL_BITS, Floats, Sample
 from rcaam.golden.encoders.sections import (
     MAX_DIRECTIONS,
     SIGN_ROWS,
-    Kind,
     Mode,
     Sections,
     matrix_obstacle,
@@ -20,6 +19,7 @@ from rcaam.golden.encoders.sections import (
 )
 from rcaam.golden.errors import InputError
 from rcaam.golden.layout.geometry import Geometry
+from rcaam.golden.layout.image import Kind
 from rcaam.golden.recall import Bits, Ints
 
 MIN_MIDDLES = 32

@@ -6,13 +6,12 @@ The chip works on *pairs*: two neighbouring values of a vector, the last padded 
 from enum import IntEnum
 
 import numpy as np
-from numpy.typing import NDArray
 
 from rcaam.golden.layout.fields import Field, Word
 from rcaam.golden.layout.geometry import Geometry
+from rcaam.golden.layout.image import Kind, Words
 from rcaam.golden.recall import Ints
 
-Words = NDArray[np.uint32]
 Sections = dict[int, Words]
 """Each kind of section's words, in the order of the image."""
 
@@ -30,19 +29,6 @@ CODE_BITS = 3
 """What a level code makes of a sample."""
 STEPS = 7
 """The most steps in a level code."""
-
-
-class Kind(IntEnum):
-    ENCODER = 8
-    """The `SETTINGS` words. It comes before the others."""
-    BIASES = 9
-    """A signed word for each row of the first matrix, or for each threshold of a level code."""
-    FIRST = 10
-    """Row after row, a pair of 16-bit coefficients a word."""
-    SECOND = 11
-    """For each SIGN_ROWS rows, a word for each pair of columns. Row r has bits 2r and 2r + 1; 1 means -1."""
-    FEATURES = 12
-    """The `FEATURE` words of each count."""
 
 
 class Mode(IntEnum):

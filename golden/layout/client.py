@@ -10,7 +10,7 @@ from rcaam.golden.events import Listening
 from rcaam.golden.layout import image, packets, transactions
 from rcaam.golden.layout.feed import Feed, Queries
 from rcaam.golden.layout.geometry import Geometry
-from rcaam.golden.layout.packets import Options
+from rcaam.golden.layout.packets import CoreOptions
 from rcaam.golden.layout.transactions import Reply, Script
 from rcaam.golden.recall import UNKNOWN, Bits, Ints, Memory, Recall
 
@@ -19,7 +19,7 @@ class Client(ABC):
     """A core with a model loaded. A subclass sets `geometry` and `options`, and then calls `load`."""
 
     geometry: Geometry
-    options: Options
+    options: CoreOptions
     feed: Feed
     """What the core holds now, taught rows included. Loading its image restores a core that was reset."""
 

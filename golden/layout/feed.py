@@ -12,7 +12,7 @@ from rcaam.golden.errors import InputError
 from rcaam.golden.events import Listening
 from rcaam.golden.layout import image, packets, transactions
 from rcaam.golden.layout.geometry import Geometry
-from rcaam.golden.layout.packets import Beats, Options
+from rcaam.golden.layout.packets import Beats, CoreOptions
 from rcaam.golden.layout.transactions import Exchange, Step
 from rcaam.golden.recall import Ints, Memory, Recall, fixed, ranking
 from rcaam.golden.recall.learning import Shelf
@@ -79,19 +79,19 @@ class Feed:
         recall = fixed.recall_scores if self.memory.settings.analog else fixed.recall
         return self.shelf.numbered(recall(self.memory, self._encode(queries)))
 
-    def results(self, queries: Queries, options: Options) -> Beats:
+    def results(self, queries: Queries, options: CoreOptions) -> Beats:
         """The same as packets, one a row, with `cycles` left at zero."""
         return packets.pack_results(self.memory, self.recall(queries), options)
 
-    def install(self, options: Options) -> list[Step]:
+    def install(self, options: CoreOptions) -> list[Step]:
         """The script that brings a core from any state to hold this model, with these options."""
         return [*transactions.flush(), *transactions.load(self.image), *transactions.choose(options)]
 
-    def ask(self, queries: Queries, options: Options) -> Exchange:
+    def ask(self, queries: Queries, options: CoreOptions) -> Exchange:
         """The step that recalls the queries on a core that has these options."""
         return Exchange(self.pack(queries), options.result_beats(self.memory), self.worst_latency)
 
-    def read(self, queries: Queries, results: Beats, options: Options) -> Recall:
+    def read(self, queries: Queries, results: Beats, options: CoreOptions) -> Recall:
         """What the core said of the queries. Without the ranking beat, the ranking is worked out here."""
         if options.ranking:
             return packets.read_results(self.memory, results)
@@ -101,7 +101,7 @@ class Feed:
         )
         return self.shelf.numbered(packets.read_results(self.memory, results, ranked))
 
-    def store(self, query: Queries, label: int, options: Options) -> tuple[Self, int, list[Step]]:
+    def store(self, query: Queries, label: int, options: CoreOptions) -> tuple[Self, int, list[Step]]:
         """Teach one query: the feed afterwards, the new row's number, and the script that does it."""
         self.shelf.check()
         self.check_learning()

@@ -28,7 +28,7 @@ WORD_BITS = 32
 
 
 class Kind(IntEnum):
-    """What a section holds. `STAGE_KINDS` are the encoders' own."""
+    """What a section holds. `rcaam.golden.encoders.sections` defines the words of the `STAGE_KINDS`."""
 
     END = 0
     """The CRC."""
@@ -42,11 +42,21 @@ class Kind(IntEnum):
     """An entry for each row."""
     PLANES = 5
     """For the `gi` decoder, an entry for each plane of each label, from the most significant."""
+    ENCODER = 8
+    """The encoder's `SETTINGS` words. It comes before the next four."""
+    BIASES = 9
+    """A signed word for each row of the first matrix, or for each threshold of a level code."""
+    FIRST = 10
+    """Row after row, a pair of 16-bit coefficients a word."""
+    SECOND = 11
+    """For each 16 rows, a word for each pair of columns. Row r has bits 2r and 2r + 1; 1 means -1."""
+    FEATURES = 12
+    """The `FEATURE` words of each count."""
     LISTENING = 13
     """The event detector's settings."""
 
 
-STAGE_KINDS = range(8, 13)
+STAGE_KINDS = range(Kind.ENCODER, Kind.LISTENING)
 
 SECTION = Word(
     Field("last_word", 24, "words in the section after this one, less 1"), Field("kind", 4, "what they hold")

@@ -42,7 +42,7 @@ RANKING = Word(
 
 
 @dataclass(frozen=True)
-class Options:
+class CoreOptions:
     """The fields of the OPTIONS register."""
 
     state: bool = False
@@ -79,7 +79,7 @@ def pack_samples(samples: NDArray[np.int16]) -> Beats:
     return np.ascontiguousarray(padded, "<i2").view("<u8")
 
 
-def pack_results(memory: Memory, recall: Recall, options: Options) -> Beats:
+def pack_results(memory: Memory, recall: Recall, options: CoreOptions) -> Beats:
     """The packets that a core must send, one a row, with `cycles` left at zero."""
     beats = [
         RESULT.pack(

@@ -10,7 +10,7 @@ from dataclasses import asdict, dataclass
 import numpy as np
 
 from rcaam.golden.layout.image import Words
-from rcaam.golden.layout.packets import Beats, Options
+from rcaam.golden.layout.packets import Beats, CoreOptions
 from rcaam.golden.layout.registers import (
     CHECKSUM,
     COMMAND,
@@ -95,7 +95,7 @@ def identify() -> list[Step]:
     return [Read(register) for register in DESCRIPTION]
 
 
-def choose(options: Options) -> list[Step]:
+def choose(options: CoreOptions) -> list[Step]:
     """The options hold from when the core is next idle."""
     write_options = write(OPTIONS, **asdict(options))
     return [write_options, Expect(OPTIONS, int(write_options.words[0]), "the core did not keep its options")]

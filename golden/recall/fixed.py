@@ -38,7 +38,7 @@ class Pass:
     """The state after the pass."""
 
 
-class Ending(NamedTuple):
+class Conclusion(NamedTuple):
     """The fields of `Recall` that the passes decide, before rejection."""
 
     label: Ints
@@ -136,7 +136,7 @@ class Network:
 
     def iterate(
         self, queries: Bits | Ints, scores: Ints, observe: Callable[[Pass], None] | None = None
-    ) -> Ending:
+    ) -> Conclusion:
         """Run every pass of one batch. `observe` is shown each pass of its first query."""
         settings, count = self.memory.settings, len(queries)
         state = np.ones((count, self.memory.width), bool) if self.analog else np.asarray(queries, bool)
@@ -171,9 +171,9 @@ class Network:
                 accumulators &= ~2  # two negative signs make a positive one
             else:
                 accumulators = self.first.take(self.score(state))
-        return Ending(decode(self.memory, final, winners), iterations, settled, final)
+        return Conclusion(decode(self.memory, final, winners), iterations, settled, final)
 
-    def conclude(self, ranked: Ranking, ending: Ending) -> Recall:
+    def conclude(self, ranked: Ranking, ending: Conclusion) -> Recall:
         """Whatever the passes found, a query that matched too poorly in the first is unknown."""
         label, iterations, settled, state = ending
         label[ranked["match"] < self.memory.settings.reject] = UNKNOWN

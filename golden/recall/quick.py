@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from rcaam.golden.recall import fixed
 from rcaam.golden.recall.arithmetic import HARDWARE, INFINITE, Arithmetic, score_correlations, tables
-from rcaam.golden.recall.fixed import Ending, Weights, batches
+from rcaam.golden.recall.fixed import Conclusion, Weights, batches
 from rcaam.golden.recall.memory import Bits, Ints, Memory, Recall
 
 
@@ -48,7 +48,7 @@ class Network(fixed.Network):
         score, row, runner_up, runner_score, ended = (
             map(np.concatenate, zip(*firsts, strict=True)) if len(firsts) > 1 else firsts[0]
         )
-        ending = Ending(
+        ending = Conclusion(
             memory.row_answers[row], self.iterations[score], self.settled[score], memory.rows.take(row, 0)
         )
         if len(rest := (~ended).nonzero()[0]):

@@ -8,8 +8,9 @@ from amaranth.lib.wiring import In, Out
 from amaranth.utils import exact_log2
 
 from rcaam.golden.encoders.sampler import LEVEL_BITS
-from rcaam.golden.encoders.sections import MAX_DIRECTIONS, MAX_FEATURES, SETTINGS, Kind, Mode
+from rcaam.golden.encoders.sections import MAX_DIRECTIONS, MAX_FEATURES, SETTINGS, Mode
 from rcaam.golden.layout.geometry import Geometry
+from rcaam.golden.layout.image import Kind
 from rcaam.hdl.encoder.buffers import DeepQueue
 from rcaam.hdl.encoder.conditioner import Conditioner
 from rcaam.hdl.encoder.convolver import Convolver

@@ -13,7 +13,8 @@ from rcaam.golden.layout.geometry import PROFILES, Geometry
 from rcaam.golden.recall import Settings
 from rcaam.model.model import Model
 
-MAX_BITS = 2**15 - 1
+MAX_SOFTWARE_BITS = 2**15 - 1
+"""Of a row in software. A core holds fewer."""
 FRONT_ENDS = ("auto", "none", "convolution", *FOR_TABLES)
 
 
@@ -48,8 +49,10 @@ class Options:
         ):
             if (value := getattr(self, name)) not in choices:
                 raise InputError(f"{name} must be one of {', '.join(filter(None, choices))}, not {value!r}")
-        if self.bits is not None and not (isinstance(self.bits, Integral) and 1 <= self.bits <= MAX_BITS):
-            raise InputError(f"bits must be a whole number from 1 to {MAX_BITS}, not {self.bits!r}")
+        if self.bits is not None and not (
+            isinstance(self.bits, Integral) and 1 <= self.bits <= MAX_SOFTWARE_BITS
+        ):
+            raise InputError(f"bits must be a whole number from 1 to {MAX_SOFTWARE_BITS}, not {self.bits!r}")
         if self.rows not in ("auto", "all") and not (isinstance(self.rows, Integral) and int(self.rows) > 0):
             raise InputError(f"rows must be auto, all or a positive whole number, not {self.rows!r}")
         if self.reject not in ("auto", "off") and not (

@@ -16,7 +16,7 @@ from rcaam.frontends.returns import Magnitude, SpectrumPattern, TimePattern
 from rcaam.frontends.spectra import LogSpectrum, Spectrogram
 from rcaam.frontends.sweeps import SweepPattern
 from rcaam.golden.errors import InputError
-from rcaam.readers import Expect, Table, read_table, stream_table
+from rcaam.readers import Hints, Table, read_table, stream_table
 
 __all__ = ["FOR_TABLES", "FrontEnd", "create", "read", "restore", "stream"]
 
@@ -42,11 +42,11 @@ def restore(name: str, arrays: Mapping[str, NDArray[np.generic]]) -> FrontEnd:
         raise InputError(f"the {name} front end is damaged or from a newer version") from error
 
 
-def read(front_end: FrontEnd | None, path: str | Path, expect: Expect) -> Table:
+def read(front_end: FrontEnd | None, path: str | Path, hints: Hints) -> Table:
     """Raw rows: sweeps and images through their own front end, and all else as a table."""
-    return front_end.read(path) if front_end and front_end.reads(path) else read_table(path, expect)
+    return front_end.read(path) if front_end and front_end.reads(path) else read_table(path, hints)
 
 
-def stream(front_end: FrontEnd | None, path: str | Path, expect: Expect) -> Iterator[Table]:
+def stream(front_end: FrontEnd | None, path: str | Path, hints: Hints) -> Iterator[Table]:
     """The same, in batches."""
-    return iter([front_end.read(path)]) if front_end and front_end.reads(path) else stream_table(path, expect)
+    return iter([front_end.read(path)]) if front_end and front_end.reads(path) else stream_table(path, hints)

@@ -25,7 +25,7 @@ from rcaam.output import progress
 from rcaam.readers import Schema
 from rcaam.threads import one_thread
 
-MAX_SAMPLES = 2**28
+MAX_TRAINING_SAMPLES = 2**28
 SHORTEST = 8
 LONGEST_WAVEFORM = 256
 """Samples. The chip correlates 128 rows of this length."""
@@ -78,8 +78,10 @@ def _load(recording: Recording, marks: Sequence[Mark], names: list[str]) -> Mark
     blocks, length = [], 0
     for block in recording.samples(rate):
         blocks.append(block[:, 0])
-        if max(length := length + len(block), recording.length or 0) > MAX_SAMPLES:
-            raise InputError(f"{recording.name}: over the limit of {MAX_SAMPLES:,} samples to learn from")
+        if max(length := length + len(block), recording.length or 0) > MAX_TRAINING_SAMPLES:
+            raise InputError(
+                f"{recording.name}: over the limit of {MAX_TRAINING_SAMPLES:,} samples to learn from"
+            )
     if late := next((mark for mark in marks if (mark.start + mark.end) / 2 * rate >= length), None):
         raise InputError(
             f"{recording.name}: ends at {length / rate:g} s, "

@@ -1,5 +1,5 @@
 """A fitted model, and its file."""
 
-from rcaam.model.model import Answers, Model
+from rcaam.model.model import Model, Results
 
-__all__ = ["Answers", "Model"]
+__all__ = ["Model", "Results"]

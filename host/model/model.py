@@ -18,7 +18,7 @@ from rcaam.golden.events import Listening
 from rcaam.golden.recall import UNKNOWN, Bits, Ints, Memory, Recall, Settings, gi
 from rcaam.model import file
 from rcaam.model.session import Session
-from rcaam.readers import Expect, Schema, Table, as_table
+from rcaam.readers import Hints, Schema, Table, as_table
 from rcaam.readers.table import as_samples
 from rcaam.threads import one_thread
 
@@ -29,7 +29,7 @@ _OVERHANG = 1.25
 
 
 @dataclass(frozen=True, eq=False)
-class Answers:
+class Results:
     """The results of a batch of queries, one entry each."""
 
     recall: Recall
@@ -158,16 +158,16 @@ class Model:
             return Correlator.of(self.analog, self.encoder.sampler.recentres)
         return self.encoder
 
-    def read(self, path: str | Path, expect: Expect | None = None) -> Table:
-        """A whole file of raw rows for this model. `expect` holds what the user said of the file."""
-        return frontends.read(self.front_end, path, self._expect(expect))
+    def read(self, path: str | Path, hints: Hints | None = None) -> Table:
+        """A whole file of raw rows for this model. `hints` holds what the user said of the file."""
+        return frontends.read(self.front_end, path, self._hints(hints))
 
-    def stream(self, path: str | Path, expect: Expect | None = None) -> Iterator[Table]:
+    def stream(self, path: str | Path, hints: Hints | None = None) -> Iterator[Table]:
         """The same, in batches."""
-        return frontends.stream(self.front_end, path, self._expect(expect))
+        return frontends.stream(self.front_end, path, self._hints(hints))
 
-    def _expect(self, given: Expect | None) -> Expect:
-        query = replace(given or Expect(), labelled=False)
+    def _hints(self, given: Hints | None) -> Hints:
+        query = replace(given or Hints(), labelled=False)
         return replace(query, schema=self.schema, known_labels=self.labels, bits=self._takes_bits)
 
     @property
@@ -192,7 +192,7 @@ class Model:
         """Raw rows as the core's queries."""
         return self.encoder.encode(self.to_features(samples))
 
-    def classify(self, samples: ArrayLike, backend: str = "fixed", port: str | None = None) -> Answers:
+    def classify(self, samples: ArrayLike, backend: str = "fixed", port: str | None = None) -> Results:
         with self.open(backend, port) as classify:
             return classify(samples)
 
@@ -214,12 +214,12 @@ class Model:
                 recall = replace(recall, label=np.where(refused, UNKNOWN, recall.label))
         return recall
 
-    def answer(self, features: Floats, recall: Recall) -> Answers:
+    def answer(self, features: Floats, recall: Recall) -> Results:
         """What a backend's `recall` of these features means."""
         recall = self.refuse(features, recall)
         # The copy lets the caller reuse its array before it asks for the aspects.
         kept = features if self.aspects is None else features.copy()
-        return Answers(recall, self._names[recall.label].tolist(), partial(self._aspects, kept, recall.label))
+        return Results(recall, self._names[recall.label].tolist(), partial(self._aspects, kept, recall.label))
 
     def _aspects(self, features: Floats, labels: Ints) -> Floats | None:
         if self.aspects is None or self.smoothing is None:

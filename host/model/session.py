@@ -18,7 +18,7 @@ from rcaam.readers import label_text
 from rcaam.threads import one_thread
 
 if TYPE_CHECKING:
-    from rcaam.model.model import Answers, Model
+    from rcaam.model.model import Model, Results
 
 _FEW_ROWS = 16
 """For so few, limiting the threads would take longer than the recall."""
@@ -53,7 +53,7 @@ class Session:
     def __exit__(self, *_: object) -> None:
         self.backend.close()
 
-    def __call__(self, samples: ArrayLike) -> "Answers":
+    def __call__(self, samples: ArrayLike) -> "Results":
         few = isinstance(samples, np.ndarray | list) and len(samples) <= _FEW_ROWS
         with nullcontext() if few else one_thread():
             features = self.model.to_features(samples)

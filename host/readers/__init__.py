@@ -16,10 +16,10 @@ from rcaam.readers import formats, members
 from rcaam.readers.flags import add_reading_flags, expect_from
 from rcaam.readers.schema import Schema
 from rcaam.readers.shapes import as_table, conform, describe, join
-from rcaam.readers.table import Expect, NoRows, Table, blame, check_size, label_text
+from rcaam.readers.table import Hints, NoRows, Table, blame, check_size, label_text
 
 __all__ = [
-    "Expect",
+    "Hints",
     "Schema",
     "Table",
     "add_reading_flags",
@@ -35,30 +35,30 @@ BATCH_ROWS = 4096
 """Short rows are cheap to read, but each one's result is not."""
 
 
-def read_table(path: str | Path, expect: Expect | None = None) -> Table:
-    """A whole file or folder. Unless `expect` says otherwise, every row must have a label."""
-    expect = expect or Expect()
+def read_table(path: str | Path, hints: Hints | None = None) -> Table:
+    """A whole file or folder. Unless `hints` says otherwise, every row must have a label."""
+    hints = hints or Hints()
     with blame(path):
-        table = join(_batches(Path(path), expect, whole=True))
+        table = join(_batches(Path(path), hints, whole=True))
         check_size(0 if table.schema.ragged else table.samples.size)
-        table = conform(table, expect.schema, expect.bits)
-    if expect.schema:
+        table = conform(table, hints.schema, hints.bits)
+    if hints.schema:
         return table
     return replace(table, notes=(describe(table), *table.notes, *_near_twins(table.labels or ())))
 
 
-def stream_table(path: str | Path, expect: Expect) -> Iterator[Table]:
+def stream_table(path: str | Path, hints: Hints) -> Iterator[Table]:
     """The same in batches of a few megabytes, however long it is. A pipe's rows come as they arrive."""
     with blame(path):
-        for table in _batches(Path(path), expect, whole=False):
-            table = conform(table, expect.schema, expect.bits)
+        for table in _batches(Path(path), hints, whole=False):
+            table = conform(table, hints.schema, hints.bits)
             yield from (table[start : start + BATCH_ROWS] for start in range(0, len(table), BATCH_ROWS))
 
 
-def _batches(path: Path, expect: Expect, whole: bool) -> Iterator[Table]:
+def _batches(path: Path, hints: Hints, whole: bool) -> Iterator[Table]:
     """At least one, and none that ends in a spreadsheet's row of totals or means."""
     rows, total = 0, np.zeros(1)
-    for table in (members if path.is_dir() and str(path) != "-" else formats).batches(path, expect, whole):
+    for table in (members if path.is_dir() and str(path) != "-" else formats).batches(path, hints, whole):
         rows += len(table)
         if (
             table.labels

@@ -14,7 +14,7 @@ from rcaam.readers.roles import assign
 from rcaam.readers.shapes import from_array, from_signals
 from rcaam.readers.table import (
     LABEL_NAMES,
-    Expect,
+    Hints,
     NoRows,
     Table,
     as_samples,
@@ -34,12 +34,12 @@ _SURVEY_VALUES = 2**16
 Arrays = dict[str, Array]
 
 
-def batches(path: Path, suffix: str, expect: Expect, whole: bool, member: bool) -> Iterator[Table]:
+def batches(path: Path, suffix: str, hints: Hints, whole: bool, member: bool) -> Iterator[Table]:
     """A `member` is one of a folder's files, and holds one signature."""
     arrays, objects = variables.load(path, suffix, whole)
-    arrays = {name: array for name, array in arrays.items() if name not in expect.ignore}
+    arrays = {name: array for name, array in arrays.items() if name not in hints.ignore}
     try:
-        yield from _batches(arrays, expect, whole, member, first_class=int(suffix == ".mat"))
+        yield from _batches(arrays, hints, whole, member, first_class=int(suffix == ".mat"))
     except InputError:
         if not objects:
             raise
@@ -50,9 +50,9 @@ def batches(path: Path, suffix: str, expect: Expect, whole: bool, member: bool) 
         ) from None
 
 
-def _batches(arrays: Arrays, expect: Expect, whole: bool, member: bool, first_class: int) -> Iterator[Table]:
+def _batches(arrays: Arrays, hints: Hints, whole: bool, member: bool, first_class: int) -> Iterator[Table]:
     """Each array is taken out of `arrays` as its use is found."""
-    chosen = _choose_samples(arrays, expect)
+    chosen = _choose_samples(arrays, hints)
     samples = arrays.pop(chosen)
     values = samples.size * max(len(samples.dtype.names or ()), 1 + (samples.dtype.kind == "c"))
     if not values:
@@ -61,17 +61,17 @@ def _batches(arrays: Arrays, expect: Expect, whole: bool, member: bool, first_cl
     if samples.ndim == 1 and samples.dtype.kind not in "OV":
         samples = np.asarray(samples)[np.newaxis]
     labels, turned, notes = None, False, []
-    if named := _choose_labels(arrays, samples, expect):
+    if named := _choose_labels(arrays, samples, hints):
         labels = _labels(named, arrays.pop(named), samples, first_class)
         sideways = len(samples) != len(labels) == samples.shape[-1]  # as is usual in MATLAB
-        turned = samples.ndim == 2 and (expect.signatures == "columns" if expect.signatures else sideways)
+        turned = samples.ndim == 2 and (hints.signatures == "columns" if hints.signatures else sideways)
         samples = np.asarray(samples.T) if turned else samples
         notes.append(
             f"samples from {chosen!r}{', a signature in each column' * turned}, labels from {named!r}"
         )
     elif samples.ndim == 2:
-        samples = _upright(samples, expect, member)
-    groups = arrays.pop(expect.group).ravel() if expect.group in arrays else None
+        samples = _upright(samples, hints, member)
+    groups = arrays.pop(hints.group).ravel() if hints.group in arrays else None
     called = [name for name in arrays if name.casefold() in ASPECT_NAMES]
     aspects = arrays.pop(called[0]).ravel() if called else None
     for what, vector in (("labels", labels), ("aspects", aspects), ("groups", groups)):
@@ -79,14 +79,14 @@ def _batches(arrays: Arrays, expect: Expect, whole: bool, member: bool, first_cl
             order = ": a 3-D array must be rows x channels x samples" * (samples.ndim == 3)
             raise InputError(f"there are {len(vector)} {what} for {len(samples)} rows{order}")
     read: Callable[[slice], Table] = partial(_plain, samples)
-    if labels is None and _has_other_columns(samples, expect):
-        read = _with_roles(samples, expect if groups is None else replace(expect, group=None), whole)
-    elif labels is not None and _has_row_numbers(samples, expect):
-        read = _with_roles(samples, Expect(labelled=False, schema=expect.schema), whole)
-    elif labels is None and expect.labelled:
+    if labels is None and _has_other_columns(samples, hints):
+        read = _with_roles(samples, hints if groups is None else replace(hints, group=None), whole)
+    elif labels is not None and _has_row_numbers(samples, hints):
+        read = _with_roles(samples, Hints(labelled=False, schema=hints.schema), whole)
+    elif labels is None and hints.labelled:
         raise InputError("no array holds labels: save them as y, or choose with --label NAME")
-    if groups is None and expect.group and (labels is not None or samples.ndim > 2):
-        raise InputError(f"there is no array {expect.group!r} for --group")
+    if groups is None and hints.group and (labels is not None or samples.ndim > 2):
+        raise InputError(f"there is no array {hints.group!r} for --group")
     notes += left_out("array", list(map(repr, arrays)))
     step = len(samples) if whole else max(1, BATCH_VALUES * len(samples) // values)
     for start in range(0, len(samples), step):
@@ -98,9 +98,9 @@ def _batches(arrays: Arrays, expect: Expect, whole: bool, member: bool, first_cl
             aspects=table.aspects if aspects is None else _degrees(aspects[part]),
             groups=table.groups if groups is None else _texts(groups[part]),
             schema=replace(table.schema, downward=turned),
-            notes=(*table.notes, *(() if expect.schema else notes)),
+            notes=(*table.notes, *(() if hints.schema else notes)),
         )
-        if expect.labelled and table.labels and "" in table.labels:
+        if hints.labelled and table.labels and "" in table.labels:
             raise InputError(f"row {start + table.labels.index('') + 1}: the label is missing")
         yield table
 
@@ -119,14 +119,14 @@ def _is_vector(array: Array) -> bool:
     return array.size == max(array.shape, default=1) and array.dtype.kind not in "OV"
 
 
-def _choose_samples(arrays: Arrays, expect: Expect) -> str:
+def _choose_samples(arrays: Arrays, hints: Hints) -> str:
     """The matrix; or else one signature, which may come with a sample rate and its axis, as in x and y."""
-    taken = (expect.label, expect.group)
+    taken = (hints.label, hints.group)
     numeric = [name for name, array in arrays.items() if array.dtype.kind in "biufcOV" and name not in taken]
     free = [name for name in numeric if name.casefold() not in LABEL_NAMES + ASPECT_NAMES]
     vectors = [name for name in numeric if arrays[name].size > 1 and (name in free or name == "y")]
     found = (
-        [name for name in expect.keep if name in arrays]
+        [name for name in hints.keep if name in arrays]
         or [name for name in free if not _is_vector(arrays[name])]
         or [name for name in vectors if not names.is_monotonic(arrays[name].ravel().real)]
         or vectors
@@ -137,20 +137,20 @@ def _choose_samples(arrays: Arrays, expect: Expect) -> str:
     raise InputError("there is no array of samples")
 
 
-def _choose_labels(arrays: Arrays, samples: Array, expect: Expect) -> str | None:
-    if expect.label:
-        return expect.label if expect.label in arrays else None
+def _choose_labels(arrays: Arrays, samples: Array, hints: Hints) -> str | None:
+    if hints.label:
+        return hints.label if hints.label in arrays else None
 
     def could_be_labels(name: str) -> bool:
         array, text = arrays[name], arrays[name].dtype.kind in "US"
         if name.casefold() in LABEL_NAMES:
             return True
         fits = array.size == len(samples) or (text and array.size == samples.shape[-1])
-        if name in (expect.group, *ASPECT_NAMES) or not (fits and _is_vector(array)):
+        if name in (hints.group, *ASPECT_NAMES) or not (fits and _is_vector(array)):
             return False
         classes = set(_texts(array.ravel()))
-        if expect.schema:
-            return not classes.isdisjoint(expect.known_labels) and (text or array.size > 1)
+        if hints.schema:
+            return not classes.isdisjoint(hints.known_labels) and (text or array.size > 1)
         whole = array.dtype.kind == "b" or all(label.lstrip("-").isdigit() for label in classes)
         return text or (whole and 1 < len(classes) < max(3, array.size))
 
@@ -168,12 +168,12 @@ def _labels(name: str, array: Array, samples: Array, first_class: int) -> Array:
     raise InputError(f"{name!r} has the shape {array.shape}: labels must be a vector, or one-hot")
 
 
-def _upright(samples: Array, expect: Expect, member: bool) -> Array:
+def _upright(samples: Array, hints: Hints, member: bool) -> Array:
     """A matrix with no labels, turned if it is one signature or if its signatures are its columns."""
-    model, (lines, columns) = expect.model, samples.shape
-    if expect.signatures == "rows" or samples.dtype.names:
+    model, (lines, columns) = hints.model, samples.shape
+    if hints.signatures == "rows" or samples.dtype.names:
         return samples
-    if expect.signatures == "columns" and not member:
+    if hints.signatures == "columns" and not member:
         return np.asarray(samples.T)
     if model and not model.ragged:
         downward = lines == model.length and (columns != model.width or model.downward)
@@ -204,21 +204,21 @@ def _upright(samples: Array, expect: Expect, member: bool) -> Array:
     return channels[np.newaxis, int(axis) :]
 
 
-def _has_other_columns(samples: Array, expect: Expect) -> bool:
+def _has_other_columns(samples: Array, hints: Hints) -> bool:
     """Whether a label, an id or the like may stand among the samples."""
     if samples.ndim != 2 or samples.dtype.kind not in "biuf":
         return bool(samples.dtype.names)
-    model = expect.model
+    model = hints.model
     wider = model is not None and not model.ragged and 0 < samples.shape[1] - (model.width or 0) <= 8
-    return wider or expect.labelled or bool(expect.label)
+    return wider or hints.labelled or bool(hints.label)
 
 
-def _has_row_numbers(samples: Array, expect: Expect) -> bool:
+def _has_row_numbers(samples: Array, hints: Hints) -> bool:
     """Whether a matrix that has its labels elsewhere starts or ends with a count, or did so in training."""
-    if samples.ndim != 2 or samples.dtype.kind not in "iuf" or expect.keep:
+    if samples.ndim != 2 or samples.dtype.kind not in "iuf" or hints.keep:
         return False
-    if expect.model:
-        return bool(expect.model.extras) and samples.shape[1] > (expect.model.width or 0)
+    if hints.model:
+        return bool(hints.model.extras) and samples.shape[1] > (hints.model.width or 0)
     ends = np.diff(samples[:, [0, -1]].astype(np.float64), axis=0)
     return len(samples) > 5 and bool((ends == 1).all(axis=0).any())
 
@@ -236,7 +236,7 @@ def _plain(samples: Array, part: slice) -> Table:
     return from_array(_rows(samples, part), part.start)
 
 
-def _with_roles(samples: Array, expect: Expect, whole: bool) -> Callable[[slice], Table]:
+def _with_roles(samples: Array, hints: Hints, whole: bool) -> Callable[[slice], Table]:
     """What reads a matrix or records whose columns are not all samples."""
     fields = samples.dtype.names or ()
     check_width(len(fields) or samples.shape[1], spare=64)
@@ -249,10 +249,10 @@ def _with_roles(samples: Array, expect: Expect, whole: bool) -> Callable[[slice]
     survey = _rows(samples, slice(count))
     if whole and len(samples) > count:
         survey = np.concatenate([survey, _rows(samples, slice(count, None, len(samples) // count))])
-    nominal = [name for name in fields if samples.dtype[name].kind in "US" and name != expect.group]
-    if len(nominal) == 1 and not (expect.label or expect.schema) and "label" not in fields:
-        expect = replace(expect, label=nominal[0])
-    roles = assign(header, lambda i: _texts(column(survey, i)), expect)
+    nominal = [name for name in fields if samples.dtype[name].kind in "US" and name != hints.group]
+    if len(nominal) == 1 and not (hints.label or hints.schema) and "label" not in fields:
+        hints = replace(hints, label=nominal[0])
+    roles = assign(header, lambda i: _texts(column(survey, i)), hints)
     if fields and any(samples.dtype[i].kind not in "biuf" for i in roles.samples):
         raise InputError("a field of text stands among the samples: leave it out with --ignore NAME")
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from rcaam.golden.errors import InputError
 from rcaam.readers import arrays, folders, series, sound, tabular, variables, workbook
-from rcaam.readers.table import Expect, NoRows, Table
+from rcaam.readers.table import Hints, NoRows, Table
 from rcaam.readers.text import Text
 
 _AS_CSV = "export it as CSV from the program that wrote it"
@@ -33,7 +33,7 @@ _UNREAD = {
 }
 
 
-def batches(path: Path, expect: Expect, whole: bool, member: bool = False) -> Iterator[Table]:
+def batches(path: Path, hints: Hints, whole: bool, member: bool = False) -> Iterator[Table]:
     """With `whole`, all batches will be kept, so the limits apply. A `member` is one of a folder's files."""
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
     packed = path.suffix.lower() == ".gz"
@@ -49,17 +49,17 @@ def batches(path: Path, expect: Expect, whole: bool, member: bool = False) -> It
     ):
         raise InputError("only text is read through gzip: unpack it first")
     if kind is folders.SOUNDS:
-        if expect.labelled:
+        if hints.labelled:
             raise InputError(
                 "has no label: put each recording in a folder named after its label, or give --marks"
             )
-        return iter([sound.read(path, expect.schema)])
+        return iter([sound.read(path, hints.schema)])
     if suffix in variables.SUFFIXES:
-        return arrays.batches(path, suffix, expect, whole, member)
-    text = workbook.read(path, expect.sheet) if suffix in workbook.SUFFIXES else Text.of(path)
+        return arrays.batches(path, suffix, hints, whole, member)
+    text = workbook.read(path, hints.sheet) if suffix in workbook.SUFFIXES else Text.of(path)
     if suffix == ".ts":
-        return series.batches(text, expect, whole)
-    return tabular.batches(text, expect, whole, member)
+        return series.batches(text, hints, whole)
+    return tabular.batches(text, hints, whole, member)
 
 
 def check_kind(kind: folders.Kind) -> None:

@@ -10,7 +10,7 @@ from rcaam.golden.encoders import Floats
 from rcaam.golden.errors import InputError
 from rcaam.readers import names
 from rcaam.readers.cells import Line, Parser, count_numbers, find_notation, number, numbers_in, split
-from rcaam.readers.table import Expect, NoRows, check_size, label_text, left_out
+from rcaam.readers.table import Hints, NoRows, check_size, label_text, left_out
 from rcaam.readers.text import Text
 
 _MOST_REMARKS = 1000
@@ -45,9 +45,9 @@ class _Shape(NamedTuple):
         return starts or (len(cells) == self.width and fractions > 1)
 
 
-def read_grid(text: Text, expect: Expect) -> Grid:
+def read_grid(text: Text, hints: Hints) -> Grid:
     shape, separator = _usual_shape(text), text.separator
-    lines = _all_lines(text, len(shape.places), expect)
+    lines = _all_lines(text, len(shape.places), hints)
     (first, above), (last, _) = (
         _edge(((at, cells) for at in order if (cells := split(lines[at], separator))), shape)
         for order in (range(len(lines)), range(len(lines))[::-1])
@@ -55,7 +55,7 @@ def read_grid(text: Text, expect: Expect) -> Grid:
     opening = [split(line, separator) for line in lines[first : first + 4]]
     if shape.width > 1 and opening[0] == [str(last - first)]:  # the number of points
         first += 1
-    elif (expect.header == "yes" and not above) or (expect.header is None and _is_unnamed_header(opening)):
+    elif (hints.header == "yes" and not above) or (hints.header is None and _is_unnamed_header(opening)):
         above, first = opening[:1], first + 1
     heads = [cells for cells in above[::-1][:3] if len(cells) > shape.places[-1]]
     exact = [cells for cells in heads if len(cells) == shape.width]
@@ -63,14 +63,14 @@ def read_grid(text: Text, expect: Expect) -> Grid:
     header = (varied or exact or [[]])[0]
     body = lines[first : last + 1]
     some = [(first + 1 + i, split(body[i], separator)) for i in range(0, len(body), len(body) // 50 + 1)]
-    notation = find_notation(some, shape.places, separator, expect.decimal)
+    notation = find_notation(some, shape.places, separator, hints.decimal)
     parser = Parser(separator, notation, range(shape.width), list(shape.places), header=header)
     values, _ = parser.parse(body, first + 1)
     if not len(values):
         raise NoRows("there is a header but no rows")
     titles = [label_text(header[i].lstrip("#% ")) if header else "" for i in shape.places]
     words = [repr(name) for i, name in enumerate(header) if name and i not in shape.places]
-    notes = (*text.notes, *left_out("column", () if expect.model else words))
+    notes = (*text.notes, *left_out("column", () if hints.model else words))
     return Grid(values, titles, " ".join(cells[shape.places[0]] for cells in heads), notes)
 
 
@@ -85,9 +85,9 @@ def _usual_shape(text: Text) -> _Shape:
     return max(votes, key=votes.__getitem__)
 
 
-def _all_lines(text: Text, columns: int, expect: Expect) -> list[str]:
+def _all_lines(text: Text, columns: int, hints: Hints) -> list[str]:
     """Reading stops once there are far too many for the model."""
-    length = expect.model.length if expect.model and not expect.model.ragged else None
+    length = hints.model.length if hints.model and not hints.model.ragged else None
     if not length:
         text.survey(lambda lines: len(lines) * columns)
     lines: list[str] = []

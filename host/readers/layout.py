@@ -11,7 +11,7 @@ from rcaam.golden.errors import InputError
 from rcaam.readers import names
 from rcaam.readers.cells import Line, count_numbers, number, numbers_in
 from rcaam.readers.schema import Schema
-from rcaam.readers.table import LABEL_NAMES, Expect, NoRows, check_width, label_text
+from rcaam.readers.table import LABEL_NAMES, Hints, NoRows, check_width, label_text
 from rcaam.readers.text import PROBE_LINES, Text
 
 _PROBE_NUMBERS = 2**16
@@ -36,14 +36,14 @@ class Layout:
         return [label_text(first.lstrip("#% ") or first), *map(label_text, rest)]
 
 
-def find_layout(text: Text, expect: Expect, waiting: bool = False) -> Layout:
+def find_layout(text: Text, hints: Hints, waiting: bool = False) -> Layout:
     """`waiting` says that a pipe may bring more lines, so that a doubt need not be settled yet."""
     lines, counts = _probe(text)
     # Each number votes for its own line's count, so that a long title cannot outvote a short table.
     usual = np.sort(np.repeat(counts, counts))[sum(counts) // 2]
     full = [i for i, count in enumerate(counts) if count >= usual]
     ((width, _),) = Counter(len(lines[i][1]) for i in full).most_common(1)
-    title = _worded_header(lines[: full[0]], width, expect)
+    title = _worded_header(lines[: full[0]], width, hints)
 
     def is_data(i: int) -> bool:
         """A damaged first row must be reported, not skipped as a title or as the units."""
@@ -55,7 +55,7 @@ def find_layout(text: Text, expect: Expect, waiting: bool = False) -> Layout:
     first = next(filter(is_data, range(full[0])), full[0])
     for i in range(first, full[0] + 1):
         below = [cells for _, cells in lines[i + 1 :] if cells != lines[i][1]]
-        if 2 * len(lines[i][1]) > width and _is_axis(lines[i], below, expect, title is not None, waiting):
+        if 2 * len(lines[i][1]) > width and _is_axis(lines[i], below, hints, title is not None, waiting):
             title, first = i if title is None else title, i + 1
             break
     header = [] if title is None else lines[title][1]
@@ -70,10 +70,8 @@ def find_layout(text: Text, expect: Expect, waiting: bool = False) -> Layout:
     if titles := [lines[i][0] for i in range(first) if i != title]:
         place = f"lines {titles[0]} to {titles[-1]}" if len(titles) > 1 else f"line {titles[0]}"
         notes.append(f"left out the titles in {place}")
-    if expect.schema:  # a query's notes tell only of surprises
-        notes = (
-            notes[:1] if count_numbers(header) and not (expect.schema.axis or expect.schema.columns) else []
-        )
+    if hints.schema:  # a query's notes tell only of surprises
+        notes = notes[:1] if count_numbers(header) and not (hints.schema.axis or hints.schema.columns) else []
     return Layout(header, body, range(margin, len(header) or width), tuple(notes))
 
 
@@ -95,17 +93,17 @@ def _probe(text: Text) -> tuple[list[Line], list[int]]:
     raise NoRows(f"no rows of numbers in the first {PROBE_LINES} lines" if lines else "the file is empty")
 
 
-def _telling_names(expect: Expect) -> set[str]:
+def _telling_names(hints: Hints) -> set[str]:
     """Names that stand in a header and never in a row."""
-    remembered = [extra.name for extra in expect.schema.extras] if expect.schema else []
-    given = [expect.label, expect.group, *expect.ignore, *expect.keep, *remembered]
+    remembered = [extra.name for extra in hints.schema.extras] if hints.schema else []
+    given = [hints.label, hints.group, *hints.ignore, *hints.keep, *remembered]
     words = {name.casefold() for name in given if name and number(name) is None}
     return (words - {"first", "last"}) | {"label", "x0", "x1"}
 
 
-def _worded_header(above: Sequence[Line], width: int, expect: Expect) -> int | None:
+def _worded_header(above: Sequence[Line], width: int, hints: Hints) -> int | None:
     """Its place among the lines above the data, where titles and units also stand."""
-    telling = _telling_names(expect)
+    telling = _telling_names(hints)
     named, others = [], []
     for i, (_, cells) in enumerate(above):
         if 2 * len(cells) > width and telling & {cell.casefold().lstrip("#% ") for cell in cells}:
@@ -120,21 +118,21 @@ def _worded_header(above: Sequence[Line], width: int, expect: Expect) -> int | N
     return named[-1] if named else others[0] if others else None
 
 
-def _is_axis(line: Line, below: list[list[str]], expect: Expect, headed: bool, waiting: bool) -> bool:
+def _is_axis(line: Line, below: list[list[str]], hints: Hints, headed: bool, waiting: bool) -> bool:
     """Whether a line of numbers is a header, such as wavelengths. One of words may stand above it."""
     at, cells = line
-    if expect.header:
-        return expect.header == "yes" and not headed
+    if hints.header:
+        return hints.header == "yes" and not headed
     words = {i: cell for i, cell in enumerate(cells) if number(cell) is None}
     under = {i: [row[i] for row in below if i < len(row)] for i in list(words)[:8]}
-    if any(words[i] in (*under[i], *expect.known_labels) for i in under if words[i]):
+    if any(words[i] in (*under[i], *hints.known_labels) for i in under if words[i]):
         return False  # the word is a label
-    values, model = numbers_in(cells), expect.schema or Schema()
+    values, model = numbers_in(cells), hints.schema or Schema()
     known = model.axis or numbers_in(model.columns)
     folded = {word.casefold().lstrip("#% ") for word in words.values()}
     numeric = [numbers_in(column) for column in under.values() if 0 < len(column) == count_numbers(column)]
     if (
-        folded & _telling_names(expect)
+        folded & _telling_names(hints)
         or (known and sorted(known) == sorted(values))
         or any(len(column) > 5 and names.is_monotonic(column) for column in numeric)
     ):
@@ -164,7 +162,7 @@ def _is_axis(line: Line, below: list[list[str]], expect: Expect, headed: bool, w
     shown = sum(map(bool, signs.values()))
     if shown > 1 and (even or far) and (words or len(values) > 3):
         return True
-    if shown and long and not headed and (even or far or not expect.schema):
+    if shown and long and not headed and (even or far or not hints.schema):
         raise InputError(f"line {at} could be a header or data: choose with --header yes or --header no")
     return False
 

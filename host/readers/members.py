@@ -10,24 +10,24 @@ from rcaam.output import progress
 from rcaam.readers import folders, formats, sound
 from rcaam.readers.schema import Schema
 from rcaam.readers.shapes import MAX_PADDED, conform, join
-from rcaam.readers.table import Expect, NoRows, Table, blame, check_size
+from rcaam.readers.table import Hints, NoRows, Table, blame, check_size
 
 _BATCH_VALUES = 2**20
 _REMARKS = re.compile(r"(read_?me|licen[cs]e|notes?|meta_?data|labels|info)(\.\w+)?", re.IGNORECASE)
 _NOTHING = "the folder holds no recordings, tables of numbers, Touchstone sweeps or images"
 
 
-def batches(path: Path, expect: Expect, whole: bool) -> Iterator[Table]:
+def batches(path: Path, hints: Hints, whole: bool) -> Iterator[Table]:
     """A file with no numbers in it is left out, with a note. Any other fault stops the reading."""
-    if expect.label or expect.group not in (None, "folder", "name"):
+    if hints.label or hints.group not in (None, "folder", "name"):
         raise InputError("a folder has no columns: its folders are the labels, and --group is folder or name")
     kind = folders.kind(path)
     formats.check_kind(kind)
-    files, recordings = _files(path, kind, expect.labelled), kind is folders.SOUNDS
-    each, first = replace(expect, labelled=False, group=None), None
+    files, recordings = _files(path, kind, hints.labelled), kind is folders.SOUNDS
+    each, first = replace(hints, labelled=False, group=None), None
     if recordings and whole:
-        each = replace(each, schema=sound.survey(files, expect.model))
-    elif not expect.model:
+        each = replace(each, schema=sound.survey(files, hints.model))
+    elif not hints.model:
         first, schema = _reference(files, each)
         each = replace(each, schema=schema)
     read: list[Path] = []
@@ -43,14 +43,14 @@ def batches(path: Path, expect: Expect, whole: bool) -> Iterator[Table]:
             parts, rows, widest = [], 0, 0
         rows, widest = rows + len(table), max(widest, table.samples.shape[1])
         check_size(rows * widest, MAX_PADDED if recordings else None)
-        parts.append(_named(table, path, file, expect.group))
+        parts.append(_named(table, path, file, hints.group))
         read.append(file)
     if not parts:
         raise InputError(_NOTHING)
     table = join(parts)
     if first and table.lengths is not None and table.lengths.min() == table.lengths.max():
         table = replace(table, schema=replace(table.schema, ragged=False), lengths=None)
-    origin = () if expect.schema else ("each file is labelled by its folder",)
+    origin = () if hints.schema else ("each file is labelled by its folder",)
     yield replace(table, notes=(*origin, *table.notes, *folders.left_out(path, read)))
 
 
@@ -68,24 +68,24 @@ def _files(path: Path, kind: re.Pattern[str], labelled: bool) -> list[Path]:
     return files
 
 
-def _read(file: Path, expect: Expect, whole: bool, like: Path | None = None) -> Table:
+def _read(file: Path, hints: Hints, whole: bool, like: Path | None = None) -> Table:
     """In training, the schema that the file must fit comes from the file `like`, not from a model."""
     with blame(file):
         try:
-            table = join(formats.batches(file, expect, whole, member=True))
-            return conform(table, expect.schema, expect.bits)
+            table = join(formats.batches(file, hints, whole, member=True))
+            return conform(table, hints.schema, hints.bits)
         except InputError as error:
             if like:
                 error.args = (str(error).replace("the model takes", f"{like} has"),)
             raise
 
 
-def _reference(files: list[Path], expect: Expect) -> tuple[Path, Schema]:
+def _reference(files: list[Path], hints: Hints) -> tuple[Path, Schema]:
     """A file of middling size, and its layout, which all the training files must share."""
     by_size = sorted(files, key=lambda file: file.stat().st_size)
     for file in by_size[len(files) // 2 :] + by_size[: len(files) // 2]:
         try:
-            schema = _read(file, expect, whole=True).schema
+            schema = _read(file, hints, whole=True).schema
         except NoRows:
             continue
         # Along an axis of wavelengths all must agree. A series in time may be of any length.

@@ -11,7 +11,7 @@ from rcaam.readers import names
 from rcaam.readers.cells import number
 from rcaam.readers.columns import MANY, Column, find, likely_ids, sure_ids
 from rcaam.readers.schema import Extra, Role, Schema
-from rcaam.readers.table import LABEL_NAMES, Expect, check_width, left_out
+from rcaam.readers.table import LABEL_NAMES, Hints, check_width, left_out
 
 _CHOOSE = "choose with --label NAME, first, last or a column number"
 
@@ -30,34 +30,34 @@ class Roles:
     notes: tuple[str, ...]
 
 
-def assign(header: Sequence[str], fetch: Callable[[int], Sequence[str]], expect: Expect) -> Roles:
+def assign(header: Sequence[str], fetch: Callable[[int], Sequence[str]], hints: Hints) -> Roles:
     """`header` has each column's name, or "". `fetch` gives a column's cells in the surveyed rows."""
     check_width(len(header), spare=64)
     columns = [Column(i, name, fetch) for i, name in enumerate(header)]
-    claims, kept = _given(columns, expect), {find(columns, name) for name in expect.keep}
-    if expect.model and not expect.model.ragged:
-        samples = _for_model(columns, claims, kept, expect.model, expect.known_labels)
+    claims, kept = _given(columns, hints), {find(columns, name) for name in hints.keep}
+    if hints.model and not hints.model.ragged:
+        samples = _for_model(columns, claims, kept, hints.model, hints.known_labels)
     else:
-        samples = _for_training(columns, claims, kept, expect.labelled)
+        samples = _for_training(columns, claims, kept, hints.labelled)
     taken = set(samples)
     others = {column: claims.get(column, "left out") for column in columns if column not in taken}
-    if expect.labelled and "label" not in others.values():
+    if hints.labelled and "label" not in others.values():
         raise _no_labels(columns[0], columns[0] in taken)
     check_width(len(samples))
     titles = [column.name for column in samples]
     extras = tuple(Extra(column.place, column.name, role) for column, role in others.items())
     schema = replace(Schema.of(len(samples), titles if all(titles) else ()), extras=extras)
-    return Roles([column.place for column in samples], schema, _notes(samples, others, expect.schema))
+    return Roles([column.place for column in samples], schema, _notes(samples, others, hints.schema))
 
 
-def _given(columns: list[Column], expect: Expect) -> Claims:
+def _given(columns: list[Column], hints: Hints) -> Claims:
     """The roles that flags give, then those that names give: the model's, and the standard ones."""
-    flags: list[tuple[str | None, Role]] = [(expect.label, "label"), (expect.group, "group")]
+    flags: list[tuple[str | None, Role]] = [(hints.label, "label"), (hints.group, "group")]
     claims: Claims = {}
-    for request, role in (*flags, *((name, "left out") for name in expect.ignore)):
+    for request, role in (*flags, *((name, "left out") for name in hints.ignore)):
         if request and claims.setdefault(find(columns, request), role) != role:
             raise InputError(f"column {request!r} is given two roles")
-    remembered = expect.schema.extras if expect.schema else ()
+    remembered = hints.schema.extras if hints.schema else ()
     named: list[tuple[str, Role]] = [(extra.name, extra.role) for extra in remembered if extra.name]
     for name, role in (*named, ("label", "label"), ("aspect", "aspect")):
         found = [c for c in columns if c.name.casefold() == name.casefold() and c not in claims]

@@ -12,29 +12,29 @@ from rcaam.readers.cells import Notation, Parser, count_numbers, find_notation, 
 from rcaam.readers.layout import Layout
 from rcaam.readers.roles import assign
 from rcaam.readers.schema import Role
-from rcaam.readers.table import Expect, Table, label_text
+from rcaam.readers.table import Hints, Table, label_text
 from rcaam.readers.text import Text
 
 _SAVED_AS_FLOAT = re.compile(r"-?\d\.\d+e[+-]\d\d")
 _TOTAL = re.compile(r'\W*(grand )?totals?:?"?([,;\t|]|$)', re.IGNORECASE)
 
 
-def batches(text: Text, layout: Layout, expect: Expect, whole: bool) -> Iterator[Table]:
+def batches(text: Text, layout: Layout, hints: Hints, whole: bool) -> Iterator[Table]:
     margin, survey = layout.span.start, _survey(text, layout, whole)
-    roles = assign(layout.names, lambda i: [cells[margin + i] for cells in survey], expect)
+    roles = assign(layout.names, lambda i: [cells[margin + i] for cells in survey], hints)
     samples = [margin + i for i in roles.samples]
-    notation = find_notation(layout.body, samples, text.separator, expect.decimal)
+    notation = find_notation(layout.body, samples, text.separator, hints.decimal)
     tidiers: dict[Role, Callable[[str], str]] = {
-        "label": partial(_name, what="label", required=expect.labelled),
-        "group": partial(_name, what="group", required=not expect.schema),
+        "label": partial(_name, what="label", required=hints.labelled),
+        "group": partial(_name, what="group", required=not hints.schema),
         "aspect": partial(_aspect, notation=notation),
     }
     places = {extra.role: margin + extra.place for extra in roles.schema.extras if extra.role in tidiers}
     texts = {place: tidiers[role] for role, place in places.items()}
-    parser = Parser(text.separator, notation, layout.span, samples, texts, layout.header, expect.bits)
+    parser = Parser(text.separator, notation, layout.span, samples, texts, layout.header, hints.bits)
     notes = (*text.notes, *layout.notes, *roles.notes)
     for start, lines in text.chunks(layout.body[0][0]):
-        if _TOTAL.match(lines[-1]) and not any(map(_TOTAL.match, (*lines[:-1], *expect.known_labels))):
+        if _TOTAL.match(lines[-1]) and not any(map(_TOTAL.match, (*lines[:-1], *hints.known_labels))):
             at = start + len(lines) - 1
             raise InputError(f"line {at} is the total of the others, not a signature: delete it")
         values, cells = parser.parse(lines, start)

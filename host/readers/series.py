@@ -8,11 +8,11 @@ import numpy as np
 from rcaam.golden.errors import InputError
 from rcaam.readers.cells import Notation
 from rcaam.readers.shapes import from_array, join
-from rcaam.readers.table import Expect, NoRows, Table, label_text
+from rcaam.readers.table import Hints, NoRows, Table, label_text
 from rcaam.readers.text import Text
 
 
-def batches(text: Text, expect: Expect, whole: bool) -> Iterator[Table]:
+def batches(text: Text, hints: Hints, whole: bool) -> Iterator[Table]:
     if whole:
         text.survey(lambda lines: sum(line.count(",") for line in lines))
     settings: dict[str, bool] = {}
@@ -29,7 +29,7 @@ def batches(text: Text, expect: Expect, whole: bool) -> Iterator[Table]:
                 settings[key] = values[:1] == ["true"]
                 continue
             try:
-                rows.append(_row(line, settings, expect))
+                rows.append(_row(line, settings, hints))
             except InputError as error:
                 raise InputError(f"line {at}: {str(error).removeprefix('row 1, ')}") from None
         if rows:
@@ -39,7 +39,7 @@ def batches(text: Text, expect: Expect, whole: bool) -> Iterator[Table]:
         raise NoRows("there are no rows after @data")
 
 
-def _row(line: str, settings: dict[str, bool], expect: Expect) -> Table:
+def _row(line: str, settings: dict[str, bool], hints: Hints) -> Table:
     if settings.get("@timestamps"):
         raise InputError(
             "series with time stamps are not read: save the values alone, with @timeStamps false"
@@ -47,7 +47,7 @@ def _row(line: str, settings: dict[str, bool], expect: Expect) -> Table:
     channels = line.split(":")
     labelled = settings.get("@classlabel", False)
     label = label_text(channels.pop()) if labelled or settings.get("@targetlabel") else ""
-    if not channels or (expect.labelled and not (labelled and label)):
+    if not channels or (hints.labelled and not (labelled and label)):
         raise InputError("the label is missing: it follows the last colon, where @classLabel is true")
     cells = [channel.split(",") for channel in channels]
     if len(set(map(len, cells))) > 1:

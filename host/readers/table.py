@@ -57,7 +57,7 @@ class Table:
 
 
 @dataclass(frozen=True)
-class Expect:
+class Hints:
     """What the user or a model already knows about a file. It settles what the file alone leaves open.
 
     A column is given by its name, as `first` or `last`, or by its number counted from 1.

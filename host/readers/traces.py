@@ -13,7 +13,7 @@ from rcaam.readers import names
 from rcaam.readers.columns import Column, find
 from rcaam.readers.grid import Grid
 from rcaam.readers.schema import Schema
-from rcaam.readers.table import Expect, Table, left_out
+from rcaam.readers.table import Hints, Table, left_out
 
 MAX_CHANNELS = 16
 """A file with more columns than this, and no axis, holds rows unless the user says otherwise."""
@@ -34,13 +34,13 @@ def are_copies(titles: Sequence[str]) -> bool:
     return len(set(titles)) == len(titles) and len(counts) > 1 and min(counts.values()) > 1
 
 
-def signatures(grid: Grid, expect: Expect, one: bool) -> Table:
+def signatures(grid: Grid, hints: Hints, one: bool) -> Table:
     """The grid's columns, less its axis. They are the channels of `one` signature, or else each is one."""
-    places, axis = _columns(grid, expect)
+    places, axis = _columns(grid, hints)
     titles, rows = [grid.titles[i] for i in places], np.ascontiguousarray(grid.values[:, places].T)
-    schema = _schema(grid, axis, expect.model)
-    if expect.model:
-        table = _for_model(rows, titles, schema, expect.model, expect)
+    schema = _schema(grid, axis, hints.model)
+    if hints.model:
+        table = _for_model(rows, titles, schema, hints.model, hints)
         return replace(table, notes=(*grid.notes, *table.notes))
     spare = [repr(title or i + 1) for i, title in enumerate(grid.titles) if i != axis and i not in places]
     notes = (*grid.notes, *left_out("column", spare))
@@ -49,7 +49,7 @@ def signatures(grid: Grid, expect: Expect, one: bool) -> Table:
         named = all(titles) and len(set(titles)) == len(titles) > 1
         schema = replace(schema, channels=1 if iq else len(rows), iq=iq, channel_names=tuple(titles) * named)
         return Table(rows.reshape(1, -1), schema=schema, notes=notes)
-    if expect.labelled and not all(titles):
+    if hints.labelled and not all(titles):
         raise InputError("signatures in columns need a header with a label above each")
     labels = stems(titles) if are_copies(titles) else titles
     return Table(
@@ -57,11 +57,11 @@ def signatures(grid: Grid, expect: Expect, one: bool) -> Table:
     )
 
 
-def _columns(grid: Grid, expect: Expect) -> tuple[list[int], int | None]:
+def _columns(grid: Grid, hints: Hints) -> tuple[list[int], int | None]:
     """The columns of samples, and that of the axis. A column that only counts the lines is neither."""
-    model, values = expect.model, grid.values.T
+    model, values = hints.model, grid.values.T
     columns = [Column(i, title, lambda _: ()) for i, title in enumerate(grid.titles)]
-    ignored, kept = ({find(columns, name).place for name in flag} for flag in (expect.ignore, expect.keep))
+    ignored, kept = ({find(columns, name).place for name in flag} for flag in (hints.ignore, hints.keep))
     places = [i for i in range(len(columns)) if i not in ignored]
 
     def is_ordered(i: int) -> bool:
@@ -101,7 +101,7 @@ def _schema(grid: Grid, column: int | None, model: Schema | None) -> Schema:
     return replace(schema, step=float(np.median(steps) if steps.all() else steps.mean()))
 
 
-def _for_model(rows: Floats, titles: list[str], own: Schema, model: Schema, expect: Expect) -> Table:
+def _for_model(rows: Floats, titles: list[str], own: Schema, model: Schema, hints: Hints) -> Table:
     """The channels in the model's order, on the model's axis, with the labels if the header has them."""
     notes: tuple[str, ...] = ()
     if own.axis and model.axis and own.axis != model.axis:
@@ -118,10 +118,10 @@ def _for_model(rows: Floats, titles: list[str], own: Schema, model: Schema, expe
     spelt, wanted = (list(map(names.plain, some)) for some in (titles, model.channel_names))
     if wanted and set(wanted) <= set(spelt):
         rows = rows[[spelt.index(name) for name in wanted]]
-    labels = [t if t in expect.known_labels else stem for t, stem in zip(titles, stems(titles), strict=True)]
-    labelled = model.planes == 1 and not set(labels).isdisjoint(expect.known_labels)
+    labels = [t if t in hints.known_labels else stem for t, stem in zip(titles, stems(titles), strict=True)]
+    labelled = model.planes == 1 and not set(labels).isdisjoint(hints.known_labels)
     # A table of rows may happen to have as many lines as the model has samples.
-    several = expect.signatures or labelled or (model.planes == 1 and own.axis and model.axis)
+    several = hints.signatures or labelled or (model.planes == 1 and own.axis and model.axis)
     if len(rows) != model.planes and (len(rows) % model.planes or not several):
         raise InputError(
             f"there are {len(rows)} columns of samples, but the model takes {model.planes}: "

@@ -18,7 +18,7 @@ from rcaam.golden.networks import Library, Patterns
 from rcaam.golden.recall import Ints
 from rcaam.golden.signals import aircraft
 from rcaam.golden.signals.patterns import add_noise
-from rcaam.readers import Expect, Schema, Table, blame, read_table
+from rcaam.readers import Hints, Schema, Table, blame, read_table
 
 STORED, UNSTORED = "stored", "unstored"
 BLOCK = 2048
@@ -119,8 +119,8 @@ class Workload:
         )
 
     @classmethod
-    def read(cls, train: Path, test: Path | None, expect: Expect, most_rows: int) -> Self:
-        table = read_table(train, expect)
+    def read(cls, train: Path, test: Path | None, hints: Hints, most_rows: int) -> Self:
+        table = read_table(train, hints)
         names = tuple(sorted(set(table.labels or ())))
         if len(names) < 2:
             raise InputError(f"{train}: a study needs at least two different labels")
@@ -130,9 +130,9 @@ class Workload:
         with blame(train):
             splits = [Split.from_table(STORED, table, names, binary)]
         if test:
-            expect = replace(expect, schema=table.schema, known_labels=names, bits=binary)
+            hints = replace(hints, schema=table.schema, known_labels=names, bits=binary)
             with blame(test):
-                splits.append(Split.from_table(UNSTORED, read_table(test, expect), names, binary))
+                splits.append(Split.from_table(UNSTORED, read_table(test, hints), names, binary))
         return cls(
             " and ".join(path.name for path in (train, test) if path), names, tuple(splits), table.schema
         )

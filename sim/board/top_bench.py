@@ -21,7 +21,7 @@ from rcaam.boards.link.protocol import Request, read
 from rcaam.golden.layout import registers, transactions
 from rcaam.golden.layout.feed import Feed
 from rcaam.golden.layout.geometry import Geometry
-from rcaam.golden.layout.packets import Options
+from rcaam.golden.layout.packets import CoreOptions
 from rcaam.golden.layout.timing import check_results
 from rcaam.golden.recall import Settings
 from rcaam.hdl.verilog import convert
@@ -72,7 +72,7 @@ class Host:
 
     async def check_recall(self, feed: Feed, count: int) -> None:
         queries = cases.noisy(generator(), feed.memory.rows, count)
-        options = Options(state=True)
+        options = CoreOptions(state=True)
         script = [*transactions.flush(), *transactions.choose(options), feed.ask(queries, options)]
         reply = (await self.ask(*scripts.unattended(script)))[-1]
         found = np.frombuffer(protocol.results_of(reply), "<u8").reshape(count, -1)

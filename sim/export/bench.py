@@ -14,7 +14,7 @@ from rcaam.boards.export import vectors
 from rcaam.boards.export.design import Firmware
 from rcaam.golden.layout import registers, transactions
 from rcaam.golden.layout.geometry import Geometry
-from rcaam.golden.layout.packets import Options
+from rcaam.golden.layout.packets import CoreOptions
 from rcaam.golden.layout.registers import OPTIONS, STATUS
 from rcaam.golden.recall import Settings, gi
 from rcaam.hdl.bus import wrapper
@@ -103,14 +103,14 @@ async def queries_wait_for_a_good_model_and_reset_drops_them(dut: Dut) -> None:
     system = await System.start(dut)
     host, streams, model = system.host, system.streams, system.model(Settings(decoder="stored", limit=8))
     feed = model.feed(system.geometry)
-    (case,) = vectors.well_formed(feed, model.front.sampler.quantise(model.examples[:1]), Options())
+    (case,) = vectors.well_formed(feed, model.front.sampler.quantise(model.examples[:1]), CoreOptions())
     answered = cocotb.start_soon(host.run([vectors.Batch([case])]))
     damaged = feed.image.copy()
     damaged[-5] ^= 4
     with pytest.raises(AssertionError, match="the core refused the model"):
         await host.run(vectors.checked(transactions.load(damaged)))
     assert (await system.status())["corrupt"] and not dut.s_axis_tready.value and not answered.done()
-    install = vectors.checked(feed.install(Options()))
+    install = vectors.checked(feed.install(CoreOptions()))
     await host.run(install)
     await answered
     for _ in range(2 * system.geometry.slots):

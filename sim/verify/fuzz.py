@@ -21,7 +21,7 @@ from rcaam.boards.platforms.target import Build
 from rcaam.golden.errors import InputError, ToolError
 from rcaam.golden.layout import image, transactions
 from rcaam.golden.layout.feed import Feed
-from rcaam.golden.layout.packets import RESULT, Options
+from rcaam.golden.layout.packets import RESULT, CoreOptions
 from rcaam.golden.layout.registers import STATUS
 from rcaam.golden.layout.transactions import SETTLE, Read
 from rcaam.sim import cases
@@ -135,7 +135,7 @@ def frames(seed: int, count: int = CASES // 2) -> Report:
             feed = Feed(case.memory, TINY)
             recall = scripts.recall(scripts.packets(feed.pack(case.queries)), scripts.BEAT_BYTES)
             line.send(b"\xff\xff" + 2 * protocol.RESTART)
-            setup = scripts.unattended(feed.install(Options()))
+            setup = scripts.unattended(feed.install(CoreOptions()))
             if not all(map(line.ask, setup)) or not (reply := line.ask(recall)):
                 return Report(failures=[f"the link did not come back after noise {number - 1}"])
             damaged = line.ask(recall, damage(rng, np.frombuffer(recall.sent(), np.uint8)).tobytes())
@@ -143,7 +143,7 @@ def frames(seed: int, count: int = CASES // 2) -> Report:
                 found = np.frombuffer(protocol.results_of(accepted), "<u8") & ~np.uint64(
                     RESULT.mask("cycles")
                 )
-                if found.tolist() != feed.results(case.queries, Options())[:, 0].tolist():
+                if found.tolist() != feed.results(case.queries, CoreOptions())[:, 0].tolist():
                     return Report(failures=[f"the link confirmed a wrong result in case {number}"])
             for _ in range(3):
                 noise = (

@@ -7,7 +7,7 @@ from rcaam.golden.errors import InputError
 from rcaam.golden.events import Event, Listening
 from rcaam.golden.layout import transactions
 from rcaam.golden.layout.geometry import PROFILES
-from rcaam.golden.layout.packets import Options
+from rcaam.golden.layout.packets import CoreOptions
 from rcaam.golden.layout.registers import OVERRUNS
 from rcaam.golden.layout.timing import check_results
 from rcaam.golden.layout.transactions import LESSON_CLOCKS, Read
@@ -60,7 +60,7 @@ def test_a_source_that_cannot_wait_has_its_overruns_reported():
     memory = replace(case.feed.memory, labels=np.arange(8), settings=settings, gi=None)
     feed = replace(case.feed, memory=memory, listening=Listening(40, 1, 1, -1.0))
     heard = transactions.status("ready", "idle", "listening", otherwise="deaf", clocks=feed.worst_latency)
-    script = [*feed.install(Options(listen=True)), heard, steps.Hear(case.queries.ravel(), 0, period=2)]
+    script = [*feed.install(CoreOptions(listen=True)), heard, steps.Hear(case.queries.ravel(), 0, period=2)]
     with Player(build_core(feed.geometry)) as player:
         events, overruns = player.run([*script, steps.Wait(20), heard, steps.Events(), Read(OVERRUNS)])
     assert 0 < overruns < 361 and Event.unpack(events[0]).overrun

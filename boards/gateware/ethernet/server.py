@@ -7,7 +7,7 @@ from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from rcaam.boards.gateware.ethernet.mailbox import READER, SLOT_BYTES, WRITER, Service
-from rcaam.boards.link.network import DATAGRAM_BYTES, ENVELOPE, ENVELOPE_BYTES, Kind
+from rcaam.boards.link.network import DATAGRAM_BYTES, ENVELOPE, ENVELOPE_BYTES, Purpose
 from rcaam.hdl.layouts import struct
 
 REMOTE = wiring.Signature(
@@ -55,7 +55,7 @@ class Server(wiring.Component):
 
         def refuse() -> None:
             m.d.sync += written.eq(ENVELOPE_BYTES)
-            conclude(Kind.REFUSED)
+            conclude(Purpose.REFUSED)
 
         with m.FSM():
             with m.State("idle"), m.If(received.waiting & answer.room):
@@ -78,13 +78,13 @@ class Server(wiring.Component):
                 with m.If(read == ENVELOPE_BYTES - 1):
                     m.next = "judge"
             with m.State("judge"):
-                with m.If(~envelope.kind.matches(Kind.DATA.value, Kind.RESTART.value)):
+                with m.If(~envelope.kind.matches(Purpose.DATA.value, Purpose.RESTART.value)):
                     m.next = "release"
-                with m.Elif((envelope.ticket != ticket) | (envelope.kind == Kind.DATA) & ~link.open):
+                with m.Elif((envelope.ticket != ticket) | (envelope.kind == Purpose.DATA) & ~link.open):
                     refuse()
                 with m.Else():
                     # The clock outruns the tickets, so a jump to it gives a number that has not been used.
-                    m.d.comb += link.restart.eq(envelope.kind == Kind.RESTART)
+                    m.d.comb += link.restart.eq(envelope.kind == Purpose.RESTART)
                     m.d.sync += ticket.eq(Mux(link.restart, now, ticket + 1))
                     m.next = "serve"
             with m.State("serve"):
@@ -99,7 +99,7 @@ class Server(wiring.Component):
                     m.d.comb += link.close.eq(1)
                     refuse()
                 with m.Elif(done):
-                    conclude(Mux(envelope.kind == Kind.RESTART, Kind.RESTARTED, Kind.SERVED))
+                    conclude(Mux(envelope.kind == Purpose.RESTART, Purpose.RESTARTED, Purpose.SERVED))
                 with m.Elif(link.replies.valid):
                     m.d.comb += link.replies.ready.eq(1)
                     append(link.replies.payload)

@@ -44,7 +44,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from rcaam.boards.export import bundle, netlist
-    from rcaam.boards.export.design import Design
+    from rcaam.boards.export.design import Export
 
     firmware = None
     if args.model:
@@ -54,7 +54,7 @@ def run(args: argparse.Namespace) -> None:
     listens = firmware and firmware.listening and not firmware.deafness(PROFILES["analog"])
     profile = PROFILES[args.profile or ("analog" if listens else "default")]
     geometry = geometry_options.chosen(args, replace(profile, tag_bits=args.tag_bits))
-    design = Design(geometry, args.bus, args.name)
+    design = Export(geometry, args.bus, args.name)
     if firmware:
         try:
             design = replace(design, firmware=firmware)

@@ -14,7 +14,7 @@ from rcaam.output import atomic_write, progress
 
 RATE = 32_000
 """The slowest link that a ULX3S has by default carries this with room to spare."""
-MAX_SAMPLES = 2**31 - 64
+MAX_WAV_SAMPLES = 2**31 - 64
 """What a WAV file holds."""
 _VOLTS = 3.3
 _RAILS = (-(2**15), 2**15 - 16)
@@ -35,8 +35,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     length, channel = round(args.seconds * args.rate), args.channel or 0
-    if not 1 <= length <= MAX_SAMPLES:
-        raise InputError(f"a recording must have from 1 to {MAX_SAMPLES:,} samples, not {length:,}")
+    if not 1 <= length <= MAX_WAV_SAMPLES:
+        raise InputError(f"a recording must have from 1 to {MAX_WAV_SAMPLES:,} samples, not {length:,}")
     if args.output.is_file() and not args.force:
         raise InputError(f"{args.output}: already exists; choose another name, or add --force")
     low, high, clipped = np.inf, -np.inf, 0

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rcaam.cli.library import arguments
-from rcaam.model import Answers, Model
+from rcaam.model import Model, Results
 from rcaam.output import csv_cell, printable, progress
 from rcaam.readers import Table, blame, expect_from
 
@@ -79,7 +79,7 @@ def _numbers(name: str, values: ArrayLike, spell: Callable[[float], str] = str) 
     return Column(name, list(map(spell, distinct.tolist())), choices)
 
 
-def _columns(model: Model, table: Table, answers: Answers, as_json: bool) -> Iterator[Column]:
+def _columns(model: Model, table: Table, answers: Results, as_json: bool) -> Iterator[Column]:
     recall = answers.recall
     text: Callable[[str], str] = json.dumps if as_json else csv_cell
     fraction: Callable[[float], str] = repr if as_json else "{:.4f}".format

@@ -10,7 +10,7 @@ from rcaam.golden.layout import transactions
 from rcaam.golden.layout.feed import Feed, Queries
 from rcaam.golden.layout.geometry import Geometry
 from rcaam.golden.layout.image import Words
-from rcaam.golden.layout.packets import Options
+from rcaam.golden.layout.packets import CoreOptions
 from rcaam.golden.layout.registers import COMMAND
 from rcaam.golden.layout.transactions import (
     SETTLE,
@@ -34,7 +34,7 @@ class Bench:
     geometry: Geometry
     thorough: bool
     """The core is quick to simulate, so it takes the bulk of the random cases."""
-    options: Options = field(default_factory=Options)
+    options: CoreOptions = field(default_factory=CoreOptions)
     """Those last chosen."""
     watched: Case | None = None
     """While a script is being drawn from: the case whose every weight a bench may check."""
@@ -54,7 +54,9 @@ class Bench:
         return Feed(case.memory, self.geometry)
 
     def choose(self, state: bool = True, savings: bool = True, ranking: bool = True) -> Steps:
-        self.options = Options(state=state, no_savings=not savings, ranking=ranking and self.geometry.ranking)
+        self.options = CoreOptions(
+            state=state, no_savings=not savings, ranking=ranking and self.geometry.ranking
+        )
         yield from transactions.choose(self.options)
 
     def load(self, feed: Feed, **options: bool) -> Steps:

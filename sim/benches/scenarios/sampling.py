@@ -11,7 +11,7 @@ from rcaam.golden.encoders.sections import MAX_DIRECTIONS, MAX_FEATURES
 from rcaam.golden.events import Listening, Samples
 from rcaam.golden.layout import transactions
 from rcaam.golden.layout.feed import Feed
-from rcaam.golden.layout.packets import Options
+from rcaam.golden.layout.packets import CoreOptions
 from rcaam.golden.layout.registers import COMMAND, OVERRUNS
 from rcaam.golden.layout.transactions import (
     SETTLE,
@@ -166,7 +166,7 @@ def listening_in_view(b: Bench) -> Steps:
         expected = [
             event.pack() for event in events.listen(how, feed.memory, partial(_judge, feed), [samples])
         ]
-        yield from (*feed.install(Options(listen=True)), _heard(feed), Hear(samples, feed.worst_latency))
+        yield from (*feed.install(CoreOptions(listen=True)), _heard(feed), Hear(samples, feed.worst_latency))
         yield from (Wait(SETTLE), _heard(feed), Events(expected))
 
 
@@ -187,7 +187,7 @@ def events_overrun(b: Bench) -> Steps:
     later = [event._replace(overrun=k == 0) for k, event in enumerate(found[len(early) :])]
     heard = _heard(feed)
     yield from (
-        *feed.install(Options(listen=True)),
+        *feed.install(CoreOptions(listen=True)),
         heard,
         Stall(0, 1),
         Hear(first, 0, period=25),

@@ -8,10 +8,11 @@ import numpy as np
 from cocotb.handle import HierarchyObject
 
 from rcaam.golden.encoders import Convolution, Correlator, Front, Projection
-from rcaam.golden.encoders.sections import MAX_DIRECTIONS, MAX_FEATURES, Kind, Mode, pack_settings
+from rcaam.golden.encoders.sections import MAX_DIRECTIONS, MAX_FEATURES, Mode, pack_settings
 from rcaam.golden.events import Samples
 from rcaam.golden.layout import packets
 from rcaam.golden.layout.geometry import BEAT_BITS
+from rcaam.golden.layout.image import Kind
 from rcaam.golden.layout.packets import Beats
 from rcaam.hdl.encoder.layouts import IN_FLIGHT, OPERAND, element
 from rcaam.sim.benches.ports import SLOW

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from rcaam.boards.export import bundle, netlist, vectors
-from rcaam.boards.export.design import Design
+from rcaam.boards.export.design import Export
 from rcaam.cli import main
 from rcaam.fitting import Options, fit
 from rcaam.golden.events import Listening
@@ -96,4 +96,4 @@ def test_it_replaces_its_own_files_and_spares_others(export, tmp_path):
 @pytest.mark.parametrize("geometry", [Geometry(1, 1, 1, 1, 1, 2, 12), Geometry(4096, 9, 2, 16, 8, 32, 12)])
 def test_any_geometry_gets_a_testbench_whose_model_fits(geometry):
     geometry.check(vectors.sample_firmware(geometry, np.random.default_rng(0)).memory)
-    assert "rcaam_core_tb_model.mem" in bundle.companions(Design(geometry))
+    assert "rcaam_core_tb_model.mem" in bundle.companions(Export(geometry))

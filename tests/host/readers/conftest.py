@@ -1,6 +1,6 @@
 import pytest
 
-from rcaam.readers import Expect, read_table, stream_table
+from rcaam.readers import Hints, read_table, stream_table
 from rcaam.readers.shapes import join
 
 
@@ -20,8 +20,8 @@ def query():
     """Reads a file as a model fitted on `train` would, both whole and streamed."""
 
     def query(train, path, **flags):
-        expect = Expect(labelled=False, schema=train.schema, known_labels=tuple(train.labels), **flags)
-        whole, streamed = read_table(path, expect), join(stream_table(path, expect))
+        hints = Hints(labelled=False, schema=train.schema, known_labels=tuple(train.labels), **flags)
+        whole, streamed = read_table(path, hints), join(stream_table(path, hints))
         assert (whole.samples.tolist(), whole.labels) == (streamed.samples.tolist(), streamed.labels)
         return whole
 

@@ -3,7 +3,7 @@ import pytest
 from scipy.io import savemat
 
 from rcaam.golden.errors import InputError
-from rcaam.readers import Expect, Schema, arrays, read_table, stream_table
+from rcaam.readers import Hints, Schema, arrays, read_table, stream_table
 
 X = np.random.default_rng(0).standard_normal((4, 6))
 NUMBERS, WORDS = np.array([1, 2, 2, 10]), np.array(["F-14", "B", "B", "TR-1"])
@@ -43,7 +43,7 @@ def test_layouts(tmp_path, suffix, content, labels):
 
 def test_label_and_aspect_by_name(tmp_path):
     path = save(tmp_path, "npz", {"X": X, "kind": WORDS, "site": NUMBERS, "aspect": [0, 1, 2, 3]})
-    table = read_table(path, Expect("site"))
+    table = read_table(path, Hints("site"))
     assert (table.labels, table.aspects.tolist()) == (["1", "2", "2", "10"], [0, 1, 2, 3])
     with pytest.raises(InputError, match="the labels are ambiguous: they could be 'kind' or 'site'"):
         read_table(path)
@@ -51,11 +51,11 @@ def test_label_and_aspect_by_name(tmp_path):
 
 def test_streaming_one_row_or_many(tmp_path, monkeypatch):
     monkeypatch.setattr(arrays, "BATCH_VALUES", 18)
-    expect = Expect(labelled=False, schema=Schema(6))
-    batches = list(stream_table(save(tmp_path, "npy", X), expect))
+    hints = Hints(labelled=False, schema=Schema(6))
+    batches = list(stream_table(save(tmp_path, "npy", X), hints))
     assert [len(batch) for batch in batches] == [3, 1]
     assert np.array_equal(np.vstack([batch.samples for batch in batches]), X)
-    assert np.array_equal(next(stream_table(save(tmp_path, "npy", X[0]), expect)).samples, X[:1])
+    assert np.array_equal(next(stream_table(save(tmp_path, "npy", X[0]), hints)).samples, X[:1])
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import pytest
 import soundfile
 
 from rcaam.golden.errors import InputError
-from rcaam.readers import Expect, read_table
+from rcaam.readers import Hints, read_table
 
 X = np.random.default_rng(0).normal(size=(4, 20)).round(2)
 AXIS = np.linspace(400.5, 590.5, 20)
@@ -120,7 +120,7 @@ def test_signatures_in_columns(save, query, header, flags, labels):
         + "\n"
         + "".join(f"{x:.0f},{','.join(map(str, y))}\n" for x, y in zip(AXIS, counts.T, strict=True))
     )
-    table = read_table(path, Expect(**flags))
+    table = read_table(path, Hints(**flags))
     for found in (table, query(table, path)):
         assert (found.samples.tolist(), found.labels) == (counts.tolist(), labels)
     if flags:
@@ -131,8 +131,8 @@ def test_signatures_in_columns(save, query, header, flags, labels):
 def test_groups_come_from_the_path(save, tmp_path):
     for name, row in zip(("a/mon/ann_1", "a/tue/bo-1", "b/mon/bo-2", "b/tue/ann 2"), X, strict=True):
         save(EXPORTS["bare"](row), f"{name}.spectrum")
-    assert read_table(tmp_path, Expect(group="folder")).groups == ["mon", "tue", "mon", "tue"]
-    assert read_table(tmp_path, Expect(group="name")).groups == ["ann", "bo", "bo", "ann"]
+    assert read_table(tmp_path, Hints(group="folder")).groups == ["mon", "tue", "mon", "tue"]
+    assert read_table(tmp_path, Hints(group="name")).groups == ["ann", "bo", "bo", "ann"]
 
 
 def test_arrays_in_folders(tmp_path, query):

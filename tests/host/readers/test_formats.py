@@ -8,7 +8,7 @@ import pytest
 from scipy.io import savemat
 
 from rcaam.golden.errors import InputError
-from rcaam.readers import Expect, Schema, as_table, read_table, table, text
+from rcaam.readers import Hints, Schema, as_table, read_table, table, text
 
 ROWS = [["label", 400, 410.5], ["oak, red", 0.125, 2], ["elm", -1, 1e-9]]
 CSV = 'label,400,410.5\n"oak, red",0.125,2\nelm,-1,1e-9\n'
@@ -59,7 +59,7 @@ def test_workbooks_and_gzip_give_what_the_csv_gives(tmp_path, save):
         read_table(two)
     for found in (
         book,
-        read_table(two, Expect(sheet="train")),
+        read_table(two, Hints(sheet="train")),
         read_table(save(gzip.compress(CSV.encode()), "a.csv.gz")),
     ):
         assert (found.samples.tolist(), found.labels) == (clean.samples.tolist(), clean.labels)
@@ -104,7 +104,7 @@ def test_bits_come_out_as_the_model_spells_them(save):
     schema = as_table([[1, -1, 1]]).schema
     assert as_table([[0, 1, 0]], schema, bits=True).samples.tolist() == [[-1, 1, -1]]
     with pytest.raises(InputError, match="line 2, column 2: 2 is not a bit"):
-        read_table(save("0,1,1\n1,2,0\n"), Expect(labelled=False, schema=schema, bits=True))
+        read_table(save("0,1,1\n1,2,0\n"), Hints(labelled=False, schema=schema, bits=True))
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ import pytest
 
 from rcaam.frontends.touchstone import read_sweep
 from rcaam.golden.errors import InputError
-from rcaam.readers import Expect, read_table, stream_table
+from rcaam.readers import Hints, read_table, stream_table
 
 ROUNDS = int(os.environ.get("RCAAM_FUZZ_ROUNDS", "120"))
 SEEDS = {
@@ -57,8 +57,8 @@ def test_any_damage_is_read_or_refused(save, tmp_path, name):
         clean = read_table(train)
         known = {"labelled": False, "schema": clean.schema, "known_labels": ("a", "b", "1")}
         readers = [
-            lambda flags: read_table(train, Expect(**flags)).samples,
-            lambda flags: np.vstack([part.samples for part in stream_table(path, Expect(**known, **flags))]),
+            lambda flags: read_table(train, Hints(**flags)).samples,
+            lambda flags: np.vstack([part.samples for part in stream_table(path, Hints(**known, **flags))]),
         ]
     read = 0
     for _ in range(ROUNDS):

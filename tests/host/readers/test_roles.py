@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from rcaam.golden.errors import InputError
-from rcaam.readers import Expect, Schema, read_table
+from rcaam.readers import Hints, Schema, read_table
 
 RNG = np.random.default_rng(0)
 X = RNG.normal(size=(12, 10)).round(2)
@@ -81,8 +81,8 @@ def test_a_doubtful_column_among_few_needs_a_flag(save):
     path = save(csv(IDS["seconds"], X[:, :3], LABELS, header=["height", "a", "b", "c", "kind"]))
     with pytest.raises(InputError, match="--keep 'height' or --ignore 'height'"):
         read_table(path)
-    assert read_table(path, Expect(keep=["height"])).schema.columns == ("height", "a", "b", "c")
-    assert read_table(path, Expect(ignore=["1"])).schema.columns == ("a", "b", "c")
+    assert read_table(path, Hints(keep=["height"])).schema.columns == ("height", "a", "b", "c")
+    assert read_table(path, Hints(ignore=["1"])).schema.columns == ("a", "b", "c")
 
 
 def test_a_column_of_bits_is_not_taken_for_the_labels(save):
@@ -115,7 +115,7 @@ def test_a_row_that_could_be_an_axis_needs_a_flag(save):
     path = save("ramp,1,2,3,4,5,6,7,9\nnoise,3,1,4,1,5,9,2,6\n")
     with pytest.raises(InputError, match="line 1 could be a header or data: choose with --header"):
         read_table(path)
-    assert [len(read_table(path, Expect(header=flag))) for flag in ("yes", "no")] == [1, 2]
+    assert [len(read_table(path, Hints(header=flag))) for flag in ("yes", "no")] == [1, 2]
 
 
 @pytest.mark.parametrize("spelling", ["{}", "{}.0", "{} nm", "X{}", "{}.01"])
@@ -147,7 +147,7 @@ def test_a_query_is_read_by_the_models_names(save, query):
 
 def test_groups_and_aspects(save, query):
     content = csv(LABELS, range(12), NUMBERS, X, header=["label", "aspect", "site", *NAMES])
-    table = read_table(save(content.replace("oak,0,", "oak,,")), Expect(group="site"))
+    table = read_table(save(content.replace("oak,0,", "oak,,")), Hints(group="site"))
     assert (table.groups, table.samples.tolist()) == (NUMBERS, X.tolist())
     assert np.array_equal(table.aspects, [np.nan, *range(1, 12)], equal_nan=True)
     assert query(table, save(content)).groups == NUMBERS

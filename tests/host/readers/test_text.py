@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from rcaam.golden.errors import InputError
-from rcaam.readers import Expect, read_table, stream_table, text
+from rcaam.readers import Hints, read_table, stream_table, text
 
 LABELS = ["Bücker", "01", "NA", "a, b; c.d", "Bücker"]
 SAMPLES = [[0.25, -1.5, 3], [0.5, 2.25, -3], [1.75, 2, 3.5], [1e-5, 7, 1500], [1.5, 2.5, 0]]
@@ -112,19 +112,19 @@ def test_a_fault_is_named_with_its_place(save, content, message):
     ],
 )
 def test_finding_the_label_column(save, content, label, expected):
-    assert read_table(save(content), Expect(label)).labels == expected
+    assert read_table(save(content), Hints(label)).labels == expected
 
 
 def test_streaming_keeps_every_row_and_line_number(save, monkeypatch):
     monkeypatch.setattr(text, "CHUNK_BYTES", 1000)
     content = "label,x0,x1\n" + "".join(f"a,{i},{i / 2 if i > 300 else i}\n" for i in range(400))
-    batches = list(stream_table(save(content), Expect()))
+    batches = list(stream_table(save(content), Hints()))
     assert len(batches) > 2
     assert np.array_equal(np.vstack([b.samples for b in batches]), read_table(save(content)).samples)
     with pytest.raises(InputError, match="line 402, column 2"):
-        list(stream_table(save(content + "a,?,1\n"), Expect()))
+        list(stream_table(save(content + "a,?,1\n"), Hints()))
 
 
 @pytest.mark.parametrize(("mark", "value"), [("point", 2029), ("comma", 2.029)])
 def test_the_decimal_flag_settles_thousands(save, mark, value):
-    assert read_table(save("a\t2,029\t837\n"), Expect(decimal=mark)).samples.tolist() == [[value, 837]]
+    assert read_table(save("a\t2,029\t837\n"), Hints(decimal=mark)).samples.tolist() == [[value, 837]]

@@ -16,7 +16,7 @@ from rcaam.boards.timing import link_queries_per_second
 from rcaam.golden.errors import InputError, ToolError
 from rcaam.golden.layout import registers, transactions
 from rcaam.golden.layout.feed import Feed
-from rcaam.golden.layout.packets import Options
+from rcaam.golden.layout.packets import CoreOptions
 from rcaam.golden.layout.timing import check_results
 from rcaam.golden.recall import Memory, Settings, gi
 from rcaam.model import Model
@@ -262,7 +262,7 @@ def test_the_self_test_runs_only_on_the_power_up_model(bench, baked):
 
 @pytest.mark.parametrize("error, verdict", [(0, "passed"), (1, "failed")])
 def test_the_self_tests_script_lights_red_for_one_wrong_label(bench, error, verdict):
-    results = FEED.results(QUERIES[:8], Options())[:, 0].tolist()
+    results = FEED.results(QUERIES[:8], CoreOptions())[:, 0].tolist()
     results[5] ^= error
     with Board(MEMORY, bench.port) as board, suppress(transport.Fault):
         board.ask(scripts.self_test(FEED, scripts.packets(FEED.pack(QUERIES[:8])), results))

@@ -8,7 +8,7 @@ import pytest
 
 from rcaam.boards.driver import Board
 from rcaam.boards.link import protocol, scripts, transport
-from rcaam.boards.link.network import DATAGRAM_BYTES, DEFAULT_ADDRESS, SLOTS, UDP_PORT, Kind
+from rcaam.boards.link.network import DATAGRAM_BYTES, DEFAULT_ADDRESS, SLOTS, UDP_PORT, Purpose
 from rcaam.boards.link.udp import ENVELOPE
 from rcaam.golden.errors import ToolError
 from rcaam.golden.layout import registers
@@ -27,7 +27,7 @@ MEMORY, OTHER = (
 )
 QUERIES = cases.noisy(rng, ROWS, 900)
 BOARD_IP, BOARD_MAC, HOST_IP = str(DEFAULT_ADDRESS.ip), "02:52:a9:fe:52:43", "169.254.0.1"
-HELLO = ENVELOPE.pack(Kind.DATA, 77, 0)
+HELLO = ENVELOPE.pack(Purpose.DATA, 77, 0)
 
 
 def check(board, queries=QUERIES):
@@ -122,7 +122,7 @@ def test_it_ignores_all_other_traffic(bench):
         "TCP": to_board(datagram(), proto=6),
         "another port": to_board(datagram(dport=UDP_PORT + 1)),
         "no envelope": to_board(datagram(HELLO[:-1])),
-        "an answer": to_board(datagram(ENVELOPE.pack(Kind.REFUSED, 0, 0))),
+        "an answer": to_board(datagram(ENVELOPE.pack(Purpose.REFUSED, 0, 0))),
         "a ping's reply": to_board(ICMP(type=0)),
         "a flipped bit": good[:55] + bytes([good[55] ^ 1]) + good[56:],
         "cut short": good[:-9],
@@ -144,18 +144,18 @@ def test_a_flood_loses_whole_frames_and_nothing_else(bench):
 
 def test_only_the_current_ticket_is_served(bench):
     request = protocol.read(registers.ID)
-    kind, ticket, _ = ask(bench, Kind.DATA, 0, request.stored())
-    assert kind == Kind.REFUSED  # the link is closed after power-up
-    kind, first, reply = ask(bench, Kind.RESTART, ticket, request.stored())
-    assert kind == Kind.RESTARTED and request.accepts(reply) and first > ticket + 1000
-    for kind, stale in ((Kind.RESTART, ticket), (Kind.DATA, first + 1), (Kind.DATA, first - 1)):
-        assert ask(bench, kind, stale, request.stored()) == (Kind.REFUSED, first, b"")
+    kind, ticket, _ = ask(bench, Purpose.DATA, 0, request.stored())
+    assert kind == Purpose.REFUSED  # the link is closed after power-up
+    kind, first, reply = ask(bench, Purpose.RESTART, ticket, request.stored())
+    assert kind == Purpose.RESTARTED and request.accepts(reply) and first > ticket + 1000
+    for kind, stale in ((Purpose.RESTART, ticket), (Purpose.DATA, first + 1), (Purpose.DATA, first - 1)):
+        assert ask(bench, kind, stale, request.stored()) == (Purpose.REFUSED, first, b"")
     # A request may span datagrams, and a datagram may hold several.
-    *_, start = ask(bench, Kind.DATA, first, request.stored()[:7])
-    kind, ticket, rest = ask(bench, Kind.DATA, first + 1, request.stored()[7:] + request.stored())
-    assert (kind, ticket, start + rest) == (Kind.SERVED, first + 2, 2 * reply)
+    *_, start = ask(bench, Purpose.DATA, first, request.stored()[:7])
+    kind, ticket, rest = ask(bench, Purpose.DATA, first + 1, request.stored()[7:] + request.stored())
+    assert (kind, ticket, start + rest) == (Purpose.SERVED, first + 2, 2 * reply)
     bench.do(bench.board.reset)
-    assert ask(bench, Kind.DATA, ticket, request.stored()) == (Kind.REFUSED, ticket, b"")
+    assert ask(bench, Purpose.DATA, ticket, request.stored()) == (Purpose.REFUSED, ticket, b"")
 
 
 HOPELESS = {
@@ -168,8 +168,8 @@ HOPELESS = {
 
 @pytest.mark.parametrize("what", HOPELESS)
 def test_a_hopeless_datagram_is_refused_and_the_next_host_gets_in(bench, what):
-    _, ticket, _ = ask(bench, Kind.DATA, 1)
-    assert ask(bench, Kind.RESTART, ticket, HOPELESS[what])[::2] == (Kind.REFUSED, b"")
+    _, ticket, _ = ask(bench, Purpose.DATA, 1)
+    assert ask(bench, Purpose.RESTART, ticket, HOPELESS[what])[::2] == (Purpose.REFUSED, b"")
     with Board(MEMORY, bench.port) as board:
         check(board, QUERIES[:20])
 
@@ -217,7 +217,7 @@ def test_a_whole_session_replayed_after_a_reset_is_refused(bench):
     with Board(MEMORY, bench.port) as board:
         check(board, QUERIES[:5])
         bench.do(bench.board.reset)
-        assert {frames.payload_of(answer)[0] for answer in answers(bench, *seen)} == {Kind.REFUSED}
+        assert {frames.payload_of(answer)[0] for answer in answers(bench, *seen)} == {Purpose.REFUSED}
         check(board, QUERIES[:50])
 
 
