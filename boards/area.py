@@ -4,7 +4,6 @@ from math import ceil
 
 from rcaam.boards.design import Design
 from rcaam.boards.gateware.ethernet.mailbox import SLOT_BYTES
-from rcaam.boards.gateware.top import RING_WORDS
 from rcaam.boards.link.network import SLOTS
 from rcaam.boards.platforms.target import Area, Target
 from rcaam.golden.errors import InputError
@@ -42,7 +41,7 @@ def estimate(design: Design) -> Area:
         stages = 2500 + 45 * g.multipliers + 40 * g.adders + 150 * g.counters
         lut4, ff = lut4 + 1.5 * stages, ff + 2 * stages
     if g.events:
-        bram += blocks(RING_WORDS, 32)
+        bram += blocks(build.buffer.ring_words, 32)
     if design.address:
         lut4, ff, bram = lut4 + 2400, ff + 1250, bram + blocks(SLOTS * SLOT_BYTES, 8)
     return Area(round(lut4), round(ff), bram, dsp)

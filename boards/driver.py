@@ -10,7 +10,7 @@ from rcaam.boards.adc.registers import Route
 from rcaam.boards.link import protocol, scripts, uart
 from rcaam.boards.link.protocol import Operation, Request
 from rcaam.boards.link.session import LinkSession, connect
-from rcaam.boards.link.transport import Fault
+from rcaam.boards.link.transport import Fault, Transport
 from rcaam.golden.encoders import Front
 from rcaam.golden.errors import ToolError
 from rcaam.golden.events import Listening
@@ -43,7 +43,7 @@ class Board(Client):
     def __init__(
         self,
         memory: Memory | None,
-        port: str | None = None,
+        port: str | Transport | None = None,
         state: bool = True,
         front: Front | None = None,
         listening: Listening | None = None,
@@ -53,7 +53,7 @@ class Board(Client):
         """How many it has recovered from. Each flushes the core."""
         self.loads = 0
         """How often it has sent a model."""
-        self.session = LinkSession(connect(self.port))
+        self.session = LinkSession(connect(self.port) if isinstance(self.port, str) else self.port)
         self._setbacks, self._in_step, self._has_model = 0, False, False
         self._identity: list[Reply] = []
         try:

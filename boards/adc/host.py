@@ -12,11 +12,11 @@ from rcaam.boards.adc import registers
 from rcaam.boards.adc.registers import Route
 from rcaam.boards.driver import Board
 from rcaam.boards.link import protocol
+from rcaam.boards.link.protocol import at_adc
 from rcaam.golden.errors import InputError, ToolError
 from rcaam.golden.events import Event, Samples
 from rcaam.golden.layout import registers as core
 from rcaam.golden.layout import transactions
-from rcaam.golden.layout.registers import Register
 from rcaam.golden.layout.transactions import Read, Step, Write
 
 T = TypeVar("T")
@@ -30,10 +30,6 @@ _IDLE_POLLS = 1000
 _WRAP = 2**32
 
 
-def _at(register: Register) -> Register:
-    return replace(register, address=protocol.ADC_BASE + register.address)
-
-
 class Interrupted(ToolError):
     """Samples or events were lost: the driver stops the ADC and flushes the core when it meets a fault."""
 
@@ -45,7 +41,7 @@ class Sensor:
         if not board.geometry.events:
             raise InputError(f"{board.port}: this bitstream has no ADC: build it with PROFILE=analog")
         self.board = board
-        about = registers.ADC.word.unpack(int(board.run([Read(_at(registers.ADC))])[0]))
+        about = registers.ADC.word.unpack(int(board.run([Read(at_adc(registers.ADC))])[0]))
         self.top_rate: int = about["top_rate"]
         self._ring_words: int = 2 ** about["ring_bits"]
         self._faults = self._read = self._written = self._heard = self._latest = 0
@@ -78,7 +74,7 @@ class Sensor:
             samples = np.concatenate([kept, block], dtype="<i2")
             even, kept = np.split(samples, [len(samples) & ~1])
             for count, at in enumerate(range(0, len(even), _BURST), 1):
-                self._run([Write(_at(registers.PLAY), even[at : at + _BURST].view("<u4"))])
+                self._run([Write(at_adc(registers.PLAY), even[at : at + _BURST].view("<u4"))])
                 if count % _BURSTS_A_POLL == 0 or at + _BURST >= len(even):
                     yield from self._events()
         yield from self._last_events()
@@ -120,14 +116,14 @@ class Sensor:
         self._start(transactions.choose(replace(self.board.options, listen=True)), route=route)
 
     def _start(self, script: list[Step], **fields: int) -> None:
-        route = _at(registers.ROUTE)
+        route = at_adc(registers.ROUTE)
         stop, start = transactions.write(route, route=Route.HOST), transactions.write(route, **fields)
         self.board.run([stop, *transactions.flush(), *script, start])
         self._faults, self._full = self.board.faults, False
         self._read = self._written = self._heard = self._latest = 0
 
     def _stop(self) -> None:
-        self._run([transactions.write(_at(registers.ROUTE), route=Route.HOST, keep=1)])
+        self._run([transactions.write(at_adc(registers.ROUTE), route=Route.HOST, keep=1)])
 
     def _run(self, script: list[Step]) -> list[transactions.Reply]:
         return self._once(lambda: self.board.execute(script))
@@ -142,8 +138,10 @@ class Sensor:
         """The words that the last poll found in the ring, in whole groups. It then looks for more."""
         count = (self._written - self._read) // whole * whole
         sizes = [min(protocol.MAX_PACKETS, count - at) for at in range(0, count, protocol.MAX_PACKETS)]
-        requests = [protocol.read(_at(registers.RING), size) for size in sizes]
-        requests += [protocol.read(_at(each)) for each in (registers.ADC, registers.HEARD, registers.WRITTEN)]
+        requests = [protocol.read(at_adc(registers.RING), size) for size in sizes]
+        requests += [
+            protocol.read(at_adc(each)) for each in (registers.ADC, registers.HEARD, registers.WRITTEN)
+        ]
         *words, about, heard, written = self._once(lambda: self.board.ask(requests))
         state = registers.ADC.word.unpack(about)
         if state["wrong"]:

@@ -23,18 +23,19 @@ _ROOM_CLOCKS = 4
 BANK = wiring.Signature(
     {
         "address": Out(ADDRESS_BITS),  # steady from two clocks before a strobe, or before `r_data` is used
-        "w_data": Out(32),
+        "w_data": Out(32),  # what to write
         "write": Out(1),  # one clock for each write
         "read": Out(1),  # one clock after `r_data` is taken, and four or more before it is taken again
-        "r_data": In(32),
+        "r_data": In(32),  # what the register at `address` reads
         "blocked": In(1),  # hold back the next write; it rises two clocks after the last
     }
 )
 
 
 class Listener(wiring.Component):
-    def __init__(self, clock_hz: float, ring_words: int) -> None:
-        self.clock_hz, self.ring_words = clock_hz, ring_words
+    def __init__(self, clock_hz: float, ring_words: int, second: float = 1.0) -> None:
+        """`second` is that of `Clocks`."""
+        self.clock_hz, self.ring_words, self.lit = clock_hz, ring_words, LED_SECONDS * second
         super().__init__(
             {
                 "bank": In(BANK),  # the registers
@@ -148,7 +149,7 @@ class Listener(wiring.Component):
         taken = delay(m, self.events.valid & self.events.ready, reset=True)
         label = delay(m, struct(EVENT)(self.events.payload).label)
         number = Mux(label < 2**LED_BITS - 1, label + 1, -1)
-        for output, value, seconds in ((self.pulse, 1, PULSE_SECONDS), (self.leds, number, LED_SECONDS)):
+        for output, value, seconds in ((self.pulse, 1, PULSE_SECONDS), (self.leds, number, self.lit)):
             clocks = round(seconds * self.clock_hz)
             left = Signal(range(-1, clocks), init=-1, name=f"{output.name}_left")
             with m.If(taken):

@@ -16,8 +16,8 @@ class Clocks:
     baud: int
     shared: bool = False
     """The core runs on the link's clock, though it states `core_hz`. A simulation saves time so."""
-    patience: float = 1.0
-    """Seconds for which a datagram may wait for the core."""
+    second: float = 1.0
+    """What the long waits, for the PHY, a stuck datagram and the LEDs, take as one. Simulations cut it."""
 
     @property
     def running_hz(self) -> float:

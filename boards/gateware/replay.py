@@ -21,7 +21,7 @@ _HALF = StructLayout({"data": 32, "last": 1})
 
 @dataclass(frozen=True)
 class Buffer:
-    """How much RAM a board can spare for queries."""
+    """How much RAM a board can spare for what waits between its link and its core."""
 
     beats: int = 512
     """A power of two."""
@@ -29,6 +29,8 @@ class Buffer:
     """Read a beat in every clock, not in every second one, from a RAM twice as wide."""
     ahead: int = 8
     """Beats read before the core asks for them; a power of two. Eight hide the RAM's latency."""
+    ring_words: int = 4096
+    """Of the events or samples from an ADC; a power of two. These are 8 ms at its top rate."""
 
 
 class _Holder(wiring.Component):

@@ -26,25 +26,26 @@ from rcaam.hdl.parts.registers import delay
 
 RESET_SECONDS = 20e-6
 """An iCE40's block RAM reads as zeros for about 3 us after configuration, and the ROM is block RAM."""
-RING_WORDS = 4096
-"""Of events or samples that wait for the host: 8 ms of the ADC's top rate."""
 PORTS = {
-    "core_clock": In(1),
-    "link_clock": In(1),
+    "core_clock": In(1),  # for the core and the ADC
+    "link_clock": In(1),  # for the rest; it is no faster
     "reset": In(1),  # it may change at any time; power-up is a reset, too
     "button": In(1),  # so may this, which runs the self-test
     "rx": In(1, init=1),  # the serial line
-    "tx": Out(1, init=1),
+    "tx": Out(1, init=1),  # and its way back
     "passed": Out(1),  # the green LED
     "failed": Out(1),  # the red LED
     "serving": Out(1),  # the link is open to a host
     "busy": Out(1),  # a request or a script is under way
 }
-ETHERNET_PORTS = {"rmii_clock": In(1), "rmii": Out(RMII)}
-LISTENING_PORTS = {
-    "adc": Out(SPI),
+ETHERNET_PORTS = {
+    "rmii_clock": In(1),  # the PHY's
+    "rmii": Out(RMII),  # its other pins
+}
+ADC_PORTS = {
+    "adc": Out(SPI),  # the converter's pins
     "event": Out(1),  # a pulse for each
-    "event_label": Out(LED_BITS),
+    "event_label": Out(LED_BITS),  # for the LEDs
     "hurry": In(1),  # for simulation: convert as fast as the core can listen
 }
 
@@ -64,12 +65,12 @@ class Top(wiring.Component):
         longest_tail = (2 + geometry.beats) * BEAT_BITS // 8 + REPLY_OVERHEAD
         self.clocks = clocks
         self.link = Link(rom, clocks.clocks_a_bit, 2 ** ceil_log2(2 * longest_tail), address is not None)
-        self.listener = Listener(clocks.core_hz, RING_WORDS) if geometry.events else None
-        self.bridge = Bridge(Core(geometry), self.listener, buffer, clocks)
-        self.port = address and Port(address, round(clocks.patience * clocks.link_hz))
-        super().__init__(
-            PORTS | (ETHERNET_PORTS if self.port else {}) | (LISTENING_PORTS if self.listener else {})
+        self.listener = (
+            Listener(clocks.core_hz, buffer.ring_words, clocks.second) if geometry.events else None
         )
+        self.bridge = Bridge(Core(geometry), self.listener, buffer, clocks)
+        self.port = address and Port(address, clocks)
+        super().__init__(PORTS | (ETHERNET_PORTS if self.port else {}) | (ADC_PORTS if self.listener else {}))
 
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()

@@ -11,7 +11,7 @@ fault, and after reset, it ignores everything until a `RESTART`, so a host canno
 
 import struct
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import cached_property
 
@@ -67,6 +67,11 @@ REPLY_OVERHEAD = 1 + 2 * WORD_BYTES
 
 def _register(name: str, offset: int, access: str, *fields: Field) -> Register:
     return Register(name, BOARD_BASE + offset, access, Word(*fields))
+
+
+def at_adc(register: Register) -> Register:
+    """One of `rcaam.boards.adc.registers`, as the link addresses it."""
+    return replace(register, address=ADC_BASE + register.address)
 
 
 LINK = _register("link", 0, "r", Field("id", 32, f"always {LINK_ID:#010x}"))

@@ -1,7 +1,6 @@
 """The core's transactions as the link's requests, and what the board adds to them: the replay and the ROM."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -69,8 +68,7 @@ def recall(sent: Sequence[bytes], result_bytes: int) -> Request:
 
 def route(geometry: Geometry, way: adc.Route) -> list[Step]:
     """Say where the ADC's samples go, if the board reads one."""
-    register = replace(adc.ROUTE, address=protocol.ADC_BASE + adc.ROUTE.address)
-    return [transactions.write(register, route=way)] if geometry.events else []
+    return [transactions.write(protocol.at_adc(adc.ROUTE), route=way)] if geometry.events else []
 
 
 def beats(packet: bytes) -> int:

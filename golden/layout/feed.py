@@ -79,6 +79,11 @@ class Feed:
         recall = fixed.recall_scores if self.memory.settings.analog else fixed.recall
         return self.shelf.numbered(recall(self.memory, self._encode(queries)))
 
+    def judge(self, windows: Queries) -> tuple[Ints, Ints]:
+        """The label and the score of each, as `events.listen` wants them."""
+        recall = self.recall(windows)
+        return recall.label, recall.score
+
     def results(self, queries: Queries, options: CoreOptions) -> Beats:
         """The same as packets, one a row, with `cycles` left at zero."""
         return packets.pack_results(self.memory, self.recall(queries), options)

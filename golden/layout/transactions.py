@@ -114,14 +114,18 @@ def holds(image: Words) -> list[Step]:
     ]
 
 
-def load(image: Words) -> list[Step]:
-    """Replace the model. The `listen` option must be off."""
+def offer(image: Words) -> list[Step]:
+    """Drop the model and send these words, whatever comes of them. The `listen` option must be off."""
     return [
         write(COMMAND, load=1),
         status("loading", "idle", otherwise="the core did not ask for the image"),
         Write(IMAGE, image),
-        *holds(image),
     ]
+
+
+def load(image: Words) -> list[Step]:
+    """Replace the model."""
+    return [*offer(image), *holds(image)]
 
 
 def store(row: int, label: int) -> list[Step]:

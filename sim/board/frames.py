@@ -1,7 +1,7 @@
 """Ethernet frames as a host on the cable would make and check them. Scapy does that, and only to bytes."""
 
 import zlib
-from ipaddress import IPv4Address
+from ipaddress import IPv4Address, IPv4Interface
 
 from scapy.config import conf
 from scapy.interfaces import NetworkInterfaceDict
@@ -18,18 +18,23 @@ from scapy.layers.inet import ICMP, IP, UDP  # noqa: E402
 from scapy.layers.l2 import ARP, Ether  # noqa: E402
 from scapy.packet import Packet, Raw  # noqa: E402
 
+from rcaam.boards.link.network import mac_of  # noqa: E402
 from rcaam.golden.errors import ToolError  # noqa: E402
 
 __all__ = ["ARP", "BROADCAST", "HOST_MAC", "ICMP", "IP", "UDP", "Ether", "Packet", "Raw"]
 
 HOST_MAC, BROADCAST = "02:00:00:00:00:01", "ff:ff:ff:ff:ff:ff"
 _PREAMBLE = b"\x55" * 7 + b"\xd5"
-_SHORTEST = 60
 
 
-def on_the_wire(frame: Packet | bytes) -> bytes:
+def mac_text(address: IPv4Interface) -> str:
+    """The hardware address of the board that has this one."""
+    return mac_of(address).to_bytes(6).hex(":")
+
+
+def on_the_wire(frame: Packet | bytes, shortest: int = 60) -> bytes:
     """With its preamble, padding and check sequence. Give every address, or Scapy looks it up."""
-    padded = bytes(frame).ljust(_SHORTEST, b"\0")
+    padded = bytes(frame).ljust(shortest, b"\0")
     return _PREAMBLE + padded + zlib.crc32(padded).to_bytes(4, "little")
 
 
@@ -49,6 +54,18 @@ def off_the_wire(wire: bytes) -> Packet:
 
 def who_has(wanted: IPv4Address, host: IPv4Address) -> Packet:
     return Ether(src=HOST_MAC, dst=BROADCAST) / ARP(hwsrc=HOST_MAC, psrc=str(host), pdst=str(wanted))
+
+
+def answer(asked: Packet, payload: bytes = b"") -> Packet:
+    """The frame with which a board should answer an ARP request, a ping or a datagram."""
+    own = mac_text(IPv4Interface(asked[ARP].pdst if ARP in asked else asked[IP].dst))
+    ether = Ether(src=own, dst=asked.src)
+    if ARP in asked:
+        return ether / ARP(op=2, hwsrc=own, psrc=asked.pdst, hwdst=asked.src, pdst=asked.psrc)
+    ip = ether / IP(src=asked[IP].dst, dst=asked[IP].src, id=0, flags="DF", ttl=1)
+    if ICMP in asked:
+        return ip / ICMP(type=0, id=asked[ICMP].id, seq=asked[ICMP].seq) / Raw(payload)
+    return ip / UDP(sport=asked[UDP].dport, dport=asked[UDP].sport, chksum=0) / Raw(payload)
 
 
 def payload_of(frame: Packet) -> bytes:

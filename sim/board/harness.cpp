@@ -1,10 +1,14 @@
-// Works the pins of a Verilated `rcaam.sim.board.bench.Bench`, which `pins.py` loads as a shared library.
+// Works the pins of a Verilated `rcaam.sim.board.rig.Rig`. pins.py loads this as a shared library, and may
+// define SELECTOR.
 #include <algorithm>
 #include <cstdint>
 #include <deque>
 #include <vector>
 
 #include "Vtop.h"
+#if VM_COVERAGE
+#include "verilated_cov.h"
+#endif
 
 namespace {
 
@@ -87,10 +91,10 @@ struct Simulator {
   Phy phy;
   Bytes rom;
   std::vector<int16_t> sound;
-  std::vector<uint64_t> edges[2];  // the core's clocks at each event's pulse, and at each conversion
-  uint64_t clocks = 0, quiet = 0, moved = 0;
+  std::vector<uint64_t> traces[3];  // in the order of `pins.Trace`
+  uint64_t clocks = 0, quiet = 0, moved = 0, pulsed = 0;
   uint32_t position = 0;
-  bool pulse = false;
+  bool pulse = false, mdc = false;
 
   // Up to the next rise of any clock. Gives whether that was the link's.
   bool advance() {
@@ -103,18 +107,20 @@ struct Simulator {
     top.core_clock = core_rises, top.link_clock = link_rises, top.rmii_clock = rmii_rises, top.eval();
     if (link_rises) top.rom_data = rom_data, uart.watch(top.tx);
     if (rmii_rises) phy.watch(top);
+    if (top.rmii_mdc && !mdc) traces[2].push_back(top.rmii_mdio);
+    mdc = top.rmii_mdc;
     if (core_rises) clocks++, play();
     return link_rises;
   }
 
   void play() {
     if (sound.empty()) return;
-    if (top.event && !pulse) edges[0].push_back(clocks);
+    if (top.event && !pulse) traces[0].push_back(clocks);
     if (top.position != position && top.position <= sound.size()) {
-      if (top.position) edges[1].push_back(clocks);
+      if (top.position) traces[1].push_back(clocks);
       moved = clocks;
     }
-    pulse = top.event, position = top.position;
+    pulse = top.event, pulsed += pulse, position = top.position;
     top.level = sound[std::min<uint64_t>(position, sound.size() - 1)];
   }
 };
@@ -132,8 +138,12 @@ uint64_t hand_over(std::vector<T> &items, T *to, uint64_t room) {
 extern "C" {
 
 // The periods are in picoseconds, and the PHY's is 0 if there is none. `bit` is in clocks of the link.
-Simulator *board_open(uint64_t core, uint64_t link, uint64_t rmii, uint64_t bit, const uint8_t *rom, uint64_t length) {
+Simulator *board_open(uint64_t core, uint64_t link, uint64_t rmii, uint64_t bit, const uint8_t *rom,
+                      uint64_t length, [[maybe_unused]] uint64_t fault) {
   auto *s = new Simulator;
+#ifdef SELECTOR
+  s->top.fault = fault;
+#endif
   s->core = {core, 0}, s->link = {link, 0}, s->rmii = {rmii, rmii ? 0 : UINT64_MAX};
   s->uart.period = bit, s->rom.assign(rom, rom + length);
   return s;
@@ -176,15 +186,20 @@ uint64_t board_hear_frame(Simulator *s, uint8_t *to, uint64_t room) {
   return length;
 }
 
-uint64_t board_edges(Simulator *s, uint64_t which, uint64_t *to, uint64_t room) {
-  return hand_over(s->edges[which], to, room);
+uint64_t board_trace(Simulator *s, uint64_t which, uint64_t *to, uint64_t room) {
+  return hand_over(s->traces[which], to, room);
 }
 
 // In the order of `pins.State`.
 void board_state(Simulator *s, uint64_t *to) {
-  const uint64_t state[] = {s->clocks,      s->quiet,       s->moved ? s->clocks - s->moved : UINT64_MAX,
-                            s->top.position, s->top.faults,  s->top.passed,
-                            s->top.failed,   s->top.event_label, s->phy.crowded};
+  const Vtop &top = s->top;
+  const uint64_t silent = s->moved ? s->clocks - s->moved : UINT64_MAX;
+  const uint64_t state[] = {s->clocks,  s->quiet,   silent,      top.position,    top.channel, top.faults,
+                            top.passed, top.failed, top.serving, top.event_label, s->pulsed,   s->phy.crowded};
   std::copy(std::begin(state), std::end(state), to);
 }
+
+#if VM_COVERAGE
+void board_write_coverage(Simulator *s, const char *path) { s->context.coveragep()->write(path); }
+#endif
 }

@@ -1,6 +1,8 @@
 """A board's top level in Verilator, at its pins."""
 
 import ctypes
+from collections.abc import Callable
+from enum import IntEnum
 from ipaddress import IPv4Interface
 from pathlib import Path
 from typing import NamedTuple
@@ -13,12 +15,24 @@ from rcaam.boards.gateware.ethernet.rmii import RMII_HZ
 from rcaam.boards.platforms.target import Build
 from rcaam.hdl.verilog import convert
 from rcaam.sim import tools
-from rcaam.sim.board.bench import Bench
+from rcaam.sim.board.rig import Rig
 
 _HARNESS = Path(__file__).with_name("harness.cpp")
 _ROOM = 4096
 _PHY_ERROR = 1e-4
 """The PHY has its own crystal, which may be this far off."""
+_VERDICTS = ("off", "passed", "failed", "skipped")
+
+
+class Trace(IntEnum):
+    """What the harness notes down as it happens."""
+
+    PULSES = 0
+    """The core's clock at each rise of the event pin."""
+    CONVERSIONS = 1
+    """And at the start of each conversion of the sound."""
+    MANAGEMENT = 2
+    """The bits that the PHY's management port is given."""
 
 
 class State(NamedTuple):
@@ -30,21 +44,36 @@ class State(NamedTuple):
     """Clocks of the core since the ADC last took a sample of the sound."""
     position: int
     """The samples that it has taken."""
+    channel: int
+    """The input that it takes them from."""
     adc_faults: int
+    """The rules of its timing that have been broken, as `rcaam.sim.adc.FAULTS`."""
     passed: int
+    """This and the next three are the LEDs."""
     failed: int
+    serving: int
     event_label: int
+    pulsed: int
+    """Clocks of the core for which the event pin has been high."""
     crowded: int
     """The board has left too short a gap between frames."""
 
+    @property
+    def self_test(self) -> str:
+        """What the LEDs say: off, passed, failed, or skipped because a host has loaded another model."""
+        return _VERDICTS[self.passed + 2 * self.failed]
 
-def _library(build: Build, clocks: Clocks, address: IPv4Interface | None) -> ctypes.CDLL:
-    library = tools.simulator(
-        "board", f"{build} {clocks} {address}", lambda: convert(Bench(build, clocks, address)), _HARNESS
-    )
+
+def build_rig(build: Build, clocks: Clocks, address: IPv4Interface | None) -> ctypes.CDLL:
+    return simulator(f"{build} {clocks} {address}", lambda: convert(Rig(build, clocks, address)))
+
+
+def simulator(key: str, verilog: Callable[[], str], *flags: str) -> ctypes.CDLL:
+    """Of any design with the ports of a `Rig`."""
+    library = tools.simulator("board", key, verilog, _HARNESS, *flags)
     pointer, size, flag = ctypes.c_void_p, ctypes.c_uint64, ctypes.c_bool
     for name, result, *arguments in (
-        ("open", pointer, size, size, size, size, pointer, size),
+        ("open", pointer, size, size, size, size, pointer, size, size),
         ("close", None, pointer),
         ("play", None, pointer, pointer, size, flag),
         ("run", None, pointer, size, flag, flag),
@@ -52,7 +81,7 @@ def _library(build: Build, clocks: Clocks, address: IPv4Interface | None) -> cty
         ("send_frame", size, pointer, pointer, size),
         ("hear", size, pointer, pointer, size),
         ("hear_frame", size, pointer, pointer, size),
-        ("edges", size, pointer, size, pointer, size),
+        ("trace", size, pointer, size, pointer, size),
         ("state", None, pointer, pointer),
     ):
         function = getattr(library, f"board_{name}")
@@ -61,13 +90,13 @@ def _library(build: Build, clocks: Clocks, address: IPv4Interface | None) -> cty
 
 
 class Pins:
-    """It runs only within `run`."""
+    """A board fresh from power-up, which runs only within `run`. `fault` is for a design with a selector."""
 
-    def __init__(self, build: Build, rom: bytes, clocks: Clocks, address: IPv4Interface | None) -> None:
-        self._library = _library(build, clocks, address)
+    def __init__(self, library: ctypes.CDLL, rom: bytes, clocks: Clocks, phy: bool, fault: int = 0) -> None:
+        self._library = library
         link, core = (round(1e12 / hz) for hz in (clocks.link_hz, clocks.running_hz))
-        rmii = round(1e12 / RMII_HZ * (1 + _PHY_ERROR)) if address else 0
-        self._handle = self._library.board_open(core, link, rmii, int(clocks.clocks_a_bit), rom, len(rom))
+        rmii = round(1e12 / RMII_HZ * (1 + _PHY_ERROR)) if phy else 0
+        self._handle = library.board_open(core, link, rmii, int(clocks.clocks_a_bit), rom, len(rom), fault)
         self._octets = ctypes.create_string_buffer(_ROOM)
 
     def close(self) -> None:
@@ -104,7 +133,11 @@ class Pins:
         samples = np.ascontiguousarray(sound, np.int16)
         self._library.board_play(self._handle, samples.ctypes.data, len(samples), hurry)
 
-    def edges(self, conversions: bool) -> list[int]:
-        """The core's clocks at which an event's pulse or a conversion began, since the last call."""
+    def trace(self, which: Trace) -> list[int]:
+        """What has been noted since the last call."""
         found = (ctypes.c_uint64 * _ROOM)()
-        return found[: self._library.board_edges(self._handle, conversions, found, _ROOM)]
+        return found[: self._library.board_trace(self._handle, which, found, _ROOM)]
+
+    def write_coverage(self, path: Path) -> None:
+        """Only for a simulator that was built with coverage."""
+        self._library.board_write_coverage(ctypes.c_void_p(self._handle), bytes(path))

@@ -22,7 +22,7 @@ from rcaam.boards.gateware.uart import MIN_CLOCKS_A_BIT
 from rcaam.boards.link.network import DATAGRAM_BYTES
 from rcaam.boards.link.protocol import BAUD_RATES
 from rcaam.boards.platforms.target import Build
-from rcaam.sim.board.pins import Pins
+from rcaam.sim.board.pins import Pins, Trace, build_rig
 
 if TYPE_CHECKING:
     from rcaam.sim.board.cable import Cable
@@ -34,9 +34,8 @@ _REST_CLOCKS = 4 * CLOCKS_A_BYTE
 """After this much quiet, nothing happens until the host or a button acts."""
 _LISTENING_CLOCKS = 100_000
 """In a hurry, the longest wait for the next conversion, or for an event after the last."""
-_PATIENCE = 0.005
-"""For a datagram, in simulated seconds. A real board's one second would take minutes here."""
-_VERDICTS = ("off", "passed", "failed", "skipped")
+_SECOND = 0.005
+"""See `Clocks`. A real second would take minutes here."""
 
 Wire = Callable[[bytes], bytes]
 
@@ -58,7 +57,8 @@ class VirtualBoard:
     ) -> None:
         core_hz, link_hz = build.clock_mhz * 1e6, RMII_HZ if address else MIN_CLOCKS_A_BIT * BAUD_RATES[0]
         baud = round(link_hz / MIN_CLOCKS_A_BIT)
-        self.pins = Pins(build, rom, Clocks(core_hz, link_hz, baud, not address, _PATIENCE), address)
+        clocks = Clocks(core_hz, link_hz, baud, not address, _SECOND)
+        self.pins = Pins(build_rig(build, clocks, address), rom, clocks, phy=bool(address))
         self._rest = _REST_CLOCKS + (DATAGRAM_BYTES if address else 0)  # a ping is copied a byte a clock
         self._awake = _LISTENING_CLOCKS if hurry else core_hz
         self._samples = 0 if sound is None else len(sound)
@@ -113,9 +113,7 @@ class VirtualBoard:
 
     @property
     def self_test(self) -> str:
-        """What the LEDs say: off, passed, failed, or skipped because a host has loaded another model."""
-        state = self.pins.state
-        return _VERDICTS[state.passed + 2 * state.failed]
+        return self.pins.state.self_test
 
     @property
     def playing(self) -> bool:
@@ -162,5 +160,5 @@ class VirtualBoard:
         if self.cable:
             self.cable.drain()
         if self._samples:
-            self.pulses += self.pins.edges(conversions=False)
-            self.conversions += self.pins.edges(conversions=True)
+            self.pulses += self.pins.trace(Trace.PULSES)
+            self.conversions += self.pins.trace(Trace.CONVERSIONS)

@@ -1,14 +1,14 @@
-"""Damaged input for the three parsers: the core's loader, the link's frames and the model file.
+"""Damaged input for the core's loader, the requests on both links, Ethernet frames and the model file.
 
 Each runs a fixed number of cases, and allows each case a fixed number of clocks, so none can run for ever.
 """
 
 import io
 import json
-import os
 import zipfile
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -16,21 +16,22 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from rcaam.boards.link import protocol, scripts
+from rcaam.boards.link.network import Purpose
 from rcaam.boards.link.protocol import Operation, Request
-from rcaam.boards.platforms.target import Build
 from rcaam.golden.errors import InputError, ToolError
 from rcaam.golden.layout import image, transactions
-from rcaam.golden.layout.feed import Feed
 from rcaam.golden.layout.packets import RESULT, CoreOptions
 from rcaam.golden.layout.registers import STATUS
 from rcaam.golden.layout.transactions import SETTLE, Read
 from rcaam.sim import cases
 from rcaam.sim.benches.designs import TINY
 from rcaam.sim.benches.scenarios.bench import Bench
-from rcaam.sim.board.virtual import VirtualBoard
+from rcaam.sim.board.pins import build_rig
 from rcaam.sim.drivers.steps import Drop, Traffic, Wait
 from rcaam.sim.drivers.verilator import Player, build_core
 from rcaam.sim.verify import Report
+from rcaam.sim.verify.board import network, scenarios
+from rcaam.sim.verify.board.desk import ADDRESS, BUILD, CLOCKS, LINKS, Desk, require
 
 CASES = 2000
 
@@ -63,53 +64,18 @@ def loader(seed: int, count: int = CASES) -> Report:
             try:
                 if number % 2:
                     words = damage(rng, feed.image)
-                    if not len(words):  # a load needs at least one word
-                        words = feed.image[:1]
-                    [status] = player.run([*transactions.load(words)[:3], Wait(SETTLE), Read(STATUS)])
+                    [status] = player.run([*transactions.offer(words), Wait(SETTLE), Read(STATUS)])
                     if status & STATUS.word.mask("ready"):
                         raise ToolError("the core took it")
                 else:
                     words = image.sealed(damage(rng, feed.image[:-1], rng.choice([7, len(feed.image) - 1])))
                     traffic = Traffic(feed.pack(case.queries), 1, 0)
-                    player.run([*transactions.flush(), *transactions.load(words)[:3]])
+                    player.run([*transactions.flush(), *transactions.offer(words)])
                     player.run([traffic, Wait(int(rng.integers(300))), Drop(), *transactions.flush()])
                 player.run([*b.load(feed), *b.agree(feed, case.queries)])
             except ToolError as failure:
                 return Report(failures=[f"damaged image {number}: {failure}"])
     return Report([f"{count:>9,} damaged images"])
-
-
-class _Line:
-    """The host's end of a virtual board, in simulated time only."""
-
-    STEPS = 60
-    """Of the board, for a reply."""
-
-    def __init__(self, board: VirtualBoard, port: int) -> None:
-        self.board, self.port, self.heard, self.unread = board, port, bytearray(), 0
-        board.to_board, board.to_host = self._taken, self._hear
-
-    def send(self, data: bytes) -> None:
-        self.heard.clear()
-        self.unread = os.write(self.port, data)
-        while self.unread:
-            self.board.step(1)
-
-    def ask(self, request: Request, line: bytes | None = None) -> bytes | None:
-        self.send(request.sent() if line is None else line)
-        for _ in range(self.STEPS if line is None else 6):
-            if request.accepts(reply := bytes(self.heard[-request.reply_bytes :])):
-                return reply
-            self.board.step(0)
-        return None
-
-    def _taken(self, data: bytes) -> bytes:
-        self.unread -= len(data)
-        return data
-
-    def _hear(self, data: bytes) -> bytes:
-        self.heard += data
-        return b""
 
 
 def _wild_request(rng: Generator) -> Request:
@@ -120,37 +86,61 @@ def _wild_request(rng: Generator) -> Request:
     return Request(operation, register, tuple(rng.bytes(length) for _ in range(rng.integers(1, 4))))
 
 
-def frames(seed: int, count: int = CASES // 2) -> Report:
-    """No damage makes the board confirm a wrong answer, and after any bytes a restart brings it back."""
-    rng, build = np.random.default_rng(seed), Build(TINY, 25, 8192)
-    first = cases.random_case(np.random.default_rng(0), TINY, 1, limit=2)
-    rom = scripts.rom(Feed(first.memory, TINY), first.queries, build.rom_bytes, build.buffer.beats)
-    with (
-        VirtualBoard(build, rom) as board,
-        os.fdopen(os.open(board.port, os.O_WRONLY | os.O_NOCTTY), "wb") as port,
-    ):
-        line = _Line(board, port.fileno())
-        for number in range(count):
-            case = cases.random_case(rng, TINY, 2, limit=2)
-            feed = Feed(case.memory, TINY)
-            recall = scripts.recall(scripts.packets(feed.pack(case.queries)), scripts.BEAT_BYTES)
-            line.send(b"\xff\xff" + 2 * protocol.RESTART)
-            setup = scripts.unattended(feed.install(CoreOptions()))
-            if not all(map(line.ask, setup)) or not (reply := line.ask(recall)):
-                return Report(failures=[f"the link did not come back after noise {number - 1}"])
-            damaged = line.ask(recall, damage(rng, np.frombuffer(recall.sent(), np.uint8)).tobytes())
-            for accepted in filter(None, (reply, damaged)):
-                found = np.frombuffer(protocol.results_of(accepted), "<u8") & ~np.uint64(
-                    RESULT.mask("cycles")
-                )
-                if found.tolist() != feed.results(case.queries, CoreOptions())[:, 0].tolist():
-                    return Report(failures=[f"the link confirmed a wrong result in case {number}"])
-            for _ in range(3):
-                noise = (
-                    rng.bytes(int(rng.integers(1, 40))) if rng.random() < 0.3 else _wild_request(rng).sent()
-                )
-                line.send(protocol.RESTART + noise)
-    return Report([f"{count:>9,} damaged frames, each followed by three of noise"])
+def requests(link: str, d: Desk, count: int) -> None:
+    """No damage makes the board confirm a wrong answer, and after any bytes the driver brings it back."""
+    rng = d.rng
+
+    def blurt(data: bytes) -> bytes:
+        if link == "serial":
+            return d.serial.blurt(protocol.RESTART + data)
+        return d.ethernet.ask(Purpose.RESTART, data)[1]
+
+    def spelt(request: Request) -> bytes:
+        return request.sent() if link == "serial" else request.stored()
+
+    d.settle()
+    for _ in range(count):
+        feed, queries = scenarios.bit_model(rng, 2)
+        board = d.connect(link, feed)
+        scenarios.agree(board, queries)
+        board.run(transactions.choose(CoreOptions()))
+        recall = scripts.recall(scripts.packets(feed.pack(queries)), scripts.BEAT_BYTES)
+        reply = blurt(damage(rng, np.frombuffer(spelt(recall), np.uint8)).tobytes())[: recall.reply_bytes]
+        if recall.accepts(reply):
+            found = np.frombuffer(protocol.results_of(reply), "<u8") & ~np.uint64(RESULT.mask("cycles"))
+            require(
+                (found == feed.results(queries, CoreOptions())[:, 0]).all(), "a wrong result is confirmed"
+            )
+        for _ in range(3):
+            blurt(rng.bytes(int(rng.integers(1, 40))) if rng.random() < 0.3 else spelt(_wild_request(rng)))
+
+
+def frames(d: Desk, count: int) -> None:
+    """The board answers a damaged Ethernet frame just when the rules say that it is still a good one."""
+    rng, sent = d.rng, []
+    for _ in range(count):
+        frame = network.sound_frame(d, str(rng.choice(network.SERVICES)), int(rng.integers(60)))
+        damaged = damage(rng, np.frombuffer(frame, np.uint8), min(len(frame), network.HEADER_BYTES + 1))
+        sent.append(network.resealed(damaged.tobytes(), ip=rng.random() < 0.8))
+    d.settle()
+    network.check_frames(d, sent)
+
+
+def board(seed: int, rounds: int = CASES // 100) -> Report:
+    """A round is a fresh board for each of the three, so that a failure is quick to repeat."""
+    library, asked, framed = build_rig(BUILD, CLOCKS, ADDRESS), 8, 100
+    fuzzers = {link: partial(requests, link, count=asked) for link in LINKS}
+    fuzzers["frames"] = partial(frames, count=framed)
+    failures = [
+        f"round {number} of {failure}"
+        for number, rng in enumerate(np.random.default_rng(seed).spawn(rounds))
+        for failure in scenarios.failures(library, rng, fuzzers)
+    ]
+    lines = [
+        f"{rounds * asked:>9,} damaged requests on each link, each followed by three of noise",
+        f"{rounds * framed:>9,} damaged Ethernet frames",
+    ]
+    return Report(lines, failures)
 
 
 _ODD_VALUES: tuple[object, ...] = (

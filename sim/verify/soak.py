@@ -14,10 +14,12 @@ from rcaam.sim.benches.designs import ODD, SAMPLING, TINY
 from rcaam.sim.benches.scenarios import learning, sampling
 from rcaam.sim.benches.scenarios.bench import STALLS, Bench, Steps, interrupt, wrong_lengths
 from rcaam.sim.benches.stages.cases import KINDS, sample_case
+from rcaam.sim.board.pins import build_rig
 from rcaam.sim.drivers.steps import Note
 from rcaam.sim.drivers.tape import Tape
 from rcaam.sim.drivers.verilator import Player, build_core
 from rcaam.sim.verify import Report
+from rcaam.sim.verify.board import desk, scenarios
 
 EDGES = (
     TINY,
@@ -30,6 +32,8 @@ EDGES = (
 """The last has so many groups that a large model leaves it fewer slots."""
 DRAWN = 1
 """Further geometries, which the seed chooses."""
+_QUERIES_A_ROUND = 250_000
+"""For each so many queries to the cores, the whole board takes all of its scenarios with new cases."""
 
 
 def random_geometry(rng: Generator) -> Geometry:
@@ -101,6 +105,12 @@ def soak(geometry: Geometry, rng: Generator, queries: int) -> Report:
         return Report([f"{checked:>9,} queries {models:>6,} models {player.clocks:>12,} clocks  {geometry}"])
 
 
+def soak_board(rng: Generator, rounds: int) -> Report:
+    library = build_rig(desk.BUILD, desk.CLOCKS, desk.ADDRESS)
+    failures = [failure for _ in range(rounds) for failure in scenarios.failures(library, rng)]
+    return Report([f"{rounds:>9,} rounds of the board's {len(scenarios.SCENARIOS)} scenarios"], failures)
+
+
 def run(seed: int, queries: int) -> Report:
     rng = np.random.default_rng(seed)
     geometries = [*EDGES, *(random_geometry(rng) for _ in range(DRAWN))]
@@ -109,4 +119,5 @@ def run(seed: int, queries: int) -> Report:
         [1 / (g.engines * (g.bits + 20) * (g.rows + 20) * (3 if g.samples else 1)) for g in geometries]
     )
     shares = np.ceil(queries * speeds / speeds.sum()).astype(int).tolist()
-    return Report.gather(zip(repeat(soak), geometries, rng.spawn(len(geometries)), shares))
+    cores = zip(repeat(soak), geometries, rng.spawn(len(geometries)), shares)
+    return Report.gather([*cores, (soak_board, rng, -(-queries // _QUERIES_A_ROUND))])

@@ -7,6 +7,7 @@ from amaranth.build import Platform
 from amaranth.lib import wiring
 from amaranth.lib.wiring import Out
 
+from rcaam.boards.gateware.clocks import Clocks
 from rcaam.boards.gateware.ethernet import rmii
 from rcaam.boards.gateware.ethernet.headers import Filter, Framer
 from rcaam.boards.gateware.ethernet.mailbox import Mailbox
@@ -15,26 +16,30 @@ from rcaam.boards.link.network import SLOTS
 
 _ANSWER_SLOTS = 2
 """One is filled while the other is sent."""
+_PHY_SECONDS = 0.1
+"""For the PHY to come out of its own reset."""
 
 
 class Port(wiring.Component):
     """The pins are in the domain `rmii`, and the link in `sync`. Both must be reset together."""
 
-    def __init__(self, address: IPv4Interface, patience: int) -> None:
-        self.address, self.patience = address, patience
+    def __init__(self, address: IPv4Interface, clocks: Clocks) -> None:
+        self.address, self.clocks = address, clocks
         super().__init__({"pins": Out(rmii.RMII), "link": Out(REMOTE)})
 
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
-        pins, at_the_pins = self.pins, DomainRenamer("rmii")
+        pins, at_the_pins, second = self.pins, DomainRenamer("rmii"), self.clocks.second
         m.submodules.receiver = receiver = at_the_pins(rmii.Receiver())
         m.submodules.filter = sieve = at_the_pins(Filter(self.address))
         m.submodules.received = received = Mailbox(SLOTS, "rmii", "sync")
-        m.submodules.server = server = Server(self.patience)
+        m.submodules.server = server = Server(round(second * self.clocks.link_hz))
         m.submodules.answers = answers = Mailbox(_ANSWER_SLOTS, "sync", "rmii")
         m.submodules.framer = framer = at_the_pins(Framer(self.address))
         m.submodules.transmitter = transmitter = at_the_pins(rmii.Transmitter())
-        m.submodules.negotiator = negotiator = at_the_pins(rmii.Negotiator())
+        m.submodules.negotiator = negotiator = at_the_pins(
+            rmii.Negotiator(round(_PHY_SECONDS * second * rmii.RMII_HZ))
+        )
         m.d.comb += [
             receiver.crs_dv.eq(pins.crs_dv),
             receiver.rx_data.eq(pins.rx_data),

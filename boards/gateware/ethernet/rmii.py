@@ -109,7 +109,7 @@ class Negotiator(wiring.Component):
     _HALF_PERIOD_BITS = 5
     """MDC is then 0.8 MHz, and may be 2.5."""
 
-    def __init__(self, wait: int = round(0.1 * RMII_HZ)) -> None:
+    def __init__(self, wait: int) -> None:
         """The PHY is given `wait` clocks to come out of its own reset."""
         self.wait = wait
         super().__init__({"mdc": Out(1), "mdio": Out(1, init=1)})

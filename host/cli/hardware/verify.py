@@ -26,9 +26,9 @@ def _coverage(args: argparse.Namespace, folder: Path) -> Report:
 
 
 def _mutate(args: argparse.Namespace, folder: Path) -> Report:
-    from rcaam.sim.verify import mutation
+    from rcaam.sim.verify.mutation import hunt
 
-    return mutation.run(args.seed, args.faults)
+    return hunt.run(args.seed, args.faults)
 
 
 def _gatesim(args: argparse.Namespace, folder: Path) -> Report:
@@ -42,7 +42,7 @@ def _soak(args: argparse.Namespace, folder: Path) -> Report:
 
     jobs = [
         (fuzz.loader, args.seed),
-        (fuzz.frames, args.seed),
+        (fuzz.board, args.seed),
         (fuzz_model_files, args.seed, folder, fuzz.CASES),
     ]
     return soak.run(args.seed, args.queries) + exhaustive.run(args.seed) + Report.gather(jobs)

@@ -143,5 +143,5 @@ def wrong_lengths(b: Bench, feed: Feed, queries: Queries, share: float) -> Steps
 
 
 def refused_image(b: Bench, words: Words, flag: str, why: str) -> Steps:
-    yield from transactions.load(words)[:3]
+    yield from transactions.offer(words)
     yield from steady(flag, "idle", why=why)

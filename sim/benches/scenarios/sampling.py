@@ -1,14 +1,13 @@
 """Queries that are samples, and listening."""
 
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
 from rcaam.golden import events
 from rcaam.golden.encoders import CODES
 from rcaam.golden.encoders.sections import MAX_DIRECTIONS, MAX_FEATURES
-from rcaam.golden.events import Listening, Samples
+from rcaam.golden.events import Listening
 from rcaam.golden.layout import transactions
 from rcaam.golden.layout.feed import Feed
 from rcaam.golden.layout.packets import CoreOptions
@@ -19,7 +18,7 @@ from rcaam.golden.layout.transactions import (
     status,
     write,
 )
-from rcaam.golden.recall import Ints, Memory, Settings
+from rcaam.golden.recall import Memory, Settings
 from rcaam.hdl.encoder.layouts import IN_FLIGHT
 from rcaam.sim.benches.scenarios.bench import (
     STALLS,
@@ -132,7 +131,7 @@ def listening(b: Bench) -> Steps:
         yield from b.load(feed)
         patience = feed.worst_latency
         heard = _heard(feed)
-        expected = [event.pack() for event in events.listen(how, memory, partial(_judge, feed), [signal])]
+        expected = [event.pack() for event in events.listen(how, memory, feed.judge, [signal])]
         listen = [*transactions.choose(replace(b.options, listen=True)), heard]
         hear: list[Step] = [
             Hear(signal, patience),
@@ -163,9 +162,7 @@ def listening_in_view(b: Bench) -> Steps:
             -32768, 32767
         )
         samples = signal.astype(np.int16)
-        expected = [
-            event.pack() for event in events.listen(how, feed.memory, partial(_judge, feed), [samples])
-        ]
+        expected = [event.pack() for event in events.listen(how, feed.memory, feed.judge, [samples])]
         yield from (*feed.install(CoreOptions(listen=True)), _heard(feed), Hear(samples, feed.worst_latency))
         yield from (Wait(SETTLE), _heard(feed), Events(expected))
 
@@ -182,7 +179,7 @@ def events_overrun(b: Bench) -> Steps:
     how = Listening(window=4, hop=4, hold_off=4, threshold=-1.0)
     feed, signal = replace(case.feed, memory=memory, listening=how), case.queries.ravel()
     first, rest = np.split(signal, [4 * len(signal) // 5])
-    early, found = (list(events.listen(how, memory, partial(_judge, feed), [s])) for s in (first, signal))
+    early, found = (list(events.listen(how, memory, feed.judge, [s])) for s in (first, signal))
     kept, lost = early[:_EVENT_ROOM], len(early) - _EVENT_ROOM
     later = [event._replace(overrun=k == 0) for k, event in enumerate(found[len(early) :])]
     heard = _heard(feed)
@@ -195,11 +192,6 @@ def events_overrun(b: Bench) -> Steps:
     )
     yield from (Expect(OVERRUNS, lost, "overruns"), Stall(), heard, Hear(rest, feed.worst_latency))
     yield from (Wait(SETTLE), heard, Events([event.pack() for event in (*kept, *later)]))
-
-
-def _judge(feed: Feed, windows: Samples) -> tuple[Ints, Ints]:
-    recall = feed.recall(windows)
-    return recall.label, recall.score
 
 
 def _case(b: Bench, kind: str, queries: int, length: int = 0) -> SampleCase:

@@ -48,10 +48,15 @@ class Covered(wiring.Component):
         return m
 
 
+def live(design: wiring.Component) -> str:
+    """As Verilog in which every branch can be taken."""
+    return _WAKE_UP.sub("", convert(design))
+
+
 def covered(unit: wiring.Component, points: Callable[[Module, wiring.Component, Inside], Points]) -> str:
     """The unit as Verilog with the same ports, and a labelled `cover property` for each point."""
     design = Covered(unit, points)
-    verilog = _WAKE_UP.sub("", convert(design))
+    verilog = live(design)
     counters = "".join(
         f"  {name}: cover property (@(posedge clk) hit[{k}]);\n" for k, name in enumerate(design.names)
     )

@@ -10,8 +10,10 @@ from rcaam.hdl.core import Core
 from rcaam.sim import runner
 from rcaam.sim.benches.designs import GEOMETRIES
 from rcaam.sim.benches.scenarios import everything
+from rcaam.sim.board import pins
 from rcaam.sim.drivers import verilator
 from rcaam.sim.verify import Report
+from rcaam.sim.verify.board import desk, scenarios
 from rcaam.sim.verify.coverage import designs, points
 
 TARGET = 0.95
@@ -21,8 +23,11 @@ _LINES = ("--coverage-line", "--output-split-cfuncs", "1000", "-MAKEFLAGS", "OPT
 """The compiler would spend minutes on optimising the counters."""
 
 
-def read(path: Path) -> tuple[Counter[str], Counter[tuple[int, str, str]]]:
-    """The hits of each cover point, and those of each block and branch by its line, kind and module."""
+def read(path: Path, modules: str = "unit") -> tuple[Counter[str], Counter[tuple[int, str, str]]]:
+    """The hits of each cover point, and those of each block and branch by its line, kind and module.
+
+    Only the modules whose names match the pattern count.
+    """
     named: Counter[str] = Counter()
     lines: Counter[tuple[int, str, str]] = Counter()
     for keys, hits in re.findall(r"^C '(.*)' (\d+)$", path.read_text(), re.MULTILINE):
@@ -30,7 +35,7 @@ def read(path: Path) -> tuple[Counter[str], Counter[tuple[int, str, str]]]:
         kind, module = key["page"].split("/", 1)
         if kind == "v_user":
             named[key["o"]] += int(hits)
-        elif "unit" in module:
+        elif re.search(modules, module):
             lines[int(key["l"]), key["o"], module] += int(hits)
     return named, lines
 
@@ -39,7 +44,7 @@ def judge(
     design: str, named: Counter[str], lines: Counter[tuple[int, str, str]], source: list[str]
 ) -> Report:
     report = Report([f"{hits:>9,}  {name}" for name, hits in sorted(named.items())])
-    report.lines.append(f"{design}: {len(+named)} of {len(named)} cover points")
+    report.lines += [f"{design}: {len(+named)} of {len(named)} cover points"] * bool(named)
     report.failures += [f"no bench reaches {name}" for name, hits in named.items() if not hits]
     if lines:
         missed = sorted(place for place, hits in lines.items() if not hits)
@@ -72,7 +77,25 @@ def _link(seed: int, folder: Path) -> Report:
     return judge("link", *read(folder / "coverage.dat"), []) + Report(failures=failures)
 
 
+def _board(seed: int, folder: Path) -> Report:
+    """All of the top level that is outside the core."""
+    verilog, lines = designs.live(desk.rig()), Counter[tuple[int, str, str]]()
+    (folder / "board.v").write_text(verilog)
+
+    def count(name: str, board: desk.Desk) -> None:
+        board.pins.write_coverage(folder / "board.dat")
+        lines.update(read(folder / "board.dat", r"board(?!.*bridge.{1,6}core)")[1])
+
+    library = pins.simulator("with coverage", lambda: verilog, *_LINES)
+    failures = scenarios.failures(library, np.random.default_rng(seed), after=count)
+    return judge("board", Counter(), lines, verilog.splitlines()) + Report(failures=failures)
+
+
 def run(seed: int, folder: Path) -> Report:
     return Report.gather(
-        [*((_core, suite, seed, folder) for suite in _POINTS), (_link, seed, folder / "link")]
+        [
+            (_board, seed, folder),
+            *((_core, suite, seed, folder) for suite in _POINTS),
+            (_link, seed, folder / "link"),
+        ]
     )

@@ -10,7 +10,7 @@ from amaranth.lib.wiring import In, Out
 from rcaam.boards.gateware.clocks import Clocks
 from rcaam.boards.gateware.ethernet.rmii import RMII
 from rcaam.boards.gateware.sources import Rom
-from rcaam.boards.gateware.top import ETHERNET_PORTS, LISTENING_PORTS, PORTS, Top
+from rcaam.boards.gateware.top import ADC_PORTS, ETHERNET_PORTS, PORTS, Top
 from rcaam.boards.platforms.target import Build
 from rcaam.sim.adc import Max11125
 
@@ -27,18 +27,19 @@ class _OutsideRom(Rom):
         return self.data
 
 
-class Bench(wiring.Component):
+class Rig(wiring.Component):
     def __init__(self, build: Build, clocks: Clocks, address: IPv4Interface | None) -> None:
         self.rom, self.core_hz = _OutsideRom(build.rom_bytes), clocks.core_hz
         self.top = Top(build.geometry, self.rom, build.buffer, clocks, address)
         super().__init__(
             {
                 **PORTS,
-                **{name: port for name, port in (ETHERNET_PORTS | LISTENING_PORTS).items() if port.is_port},
+                **{name: port for name, port in (ETHERNET_PORTS | ADC_PORTS).items() if port.is_port},
                 **{f"rmii_{name}": port for name, port in RMII.members.items()},
                 "rom_address": Out(32),
                 "rom_data": In(8),  # a clock of the link later
-                "level": In(signed(16)),  # these three are the ADC model's
+                "level": In(signed(16)),  # these four are the ADC model's
+                "channel": Out(4),
                 "position": Out(32),
                 "faults": Out(32),
             }
@@ -46,7 +47,7 @@ class Bench(wiring.Component):
 
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
-        m.submodules.top = top = self.top
+        m.submodules.board = top = self.top
         for path, port, inner in top.signature.flatten(top):
             if (outer := getattr(self, "_".join(path), None)) is not None:
                 m.d.comb += inner.eq(outer) if port.flow == In else outer.eq(inner)
@@ -59,6 +60,7 @@ class Bench(wiring.Component):
             m.d.comb += [
                 domain.clk.eq(self.core_clock),
                 converter.level.eq(self.level),
+                self.channel.eq(converter.channel),
                 self.position.eq(converter.position),
                 self.faults.eq(converter.faults),
             ]

@@ -1,4 +1,4 @@
-"""Plants faults in the core's netlist, one at a time, and counts those that the benches notice at its ports.
+"""A netlist with faults in it, each behind a selector.
 
 A fault is a net stuck at 0, stuck at 1 or inverted. Nets are drawn evenly from all that drive something.
 """
@@ -6,29 +6,18 @@ A fault is a net stuck at 0, stuck at 1 or inverted. Nets are drawn evenly from 
 import inspect
 import json
 from collections import defaultdict
-from ctypes import CDLL
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TypedDict
 
 import numpy as np
 from amaranth.back import rtlil
-from joblib import Parallel, delayed
+from amaranth.lib import wiring
 
 from rcaam.boards.flow import run_tool
 from rcaam.golden.errors import ToolError
-from rcaam.golden.layout.geometry import Geometry
-from rcaam.hdl.core import Core
 from rcaam.sim import tools
-from rcaam.sim.benches.designs import GEOMETRIES
-from rcaam.sim.benches.scenarios import scenarios
-from rcaam.sim.benches.scenarios.bench import Bench
-from rcaam.sim.drivers import verilator
-from rcaam.sim.drivers.tape import Tape
-from rcaam.sim.verify import Report
 
-TARGET = 0.95
-SUITES = ("odd", "sampling")
-"""They share the faults equally. Between them they have every part."""
 MODES = {"const0": "stuck at 0", "const1": "stuck at 1", "inv": "inverted"}
 _SELECTOR_BITS = 16
 _FOLLOW = 20
@@ -36,11 +25,24 @@ _NAMES = "faults.json"
 
 # Faults go into word-wide cells, which simulate quickly. The gates only tell which of their bits are in use.
 _PREPARE = """\
-read_rtlil top.il; hierarchy -top top; proc; flatten; opt_clean
+read_rtlil top.il; hierarchy -top top; proc
+{spare}
+flatten; opt_clean
 opt; wreduce; opt; memory_collect; rename -enumerate
 write_rtlil words.il; write_json words.json
-techmap; opt -fast; write_json gates.json
+select top; techmap; opt -fast; write_json gates.json
 """
+
+
+class _Cell(TypedDict):
+    connections: dict[str, list[int]]
+    port_directions: dict[str, str]
+
+
+class _Module(TypedDict):
+    """Of a Yosys JSON netlist."""
+
+    cells: dict[str, _Cell]
 
 
 def _yosys(folder: Path, name: str) -> None:
@@ -48,7 +50,7 @@ def _yosys(folder: Path, name: str) -> None:
         raise ToolError(f"Yosys failed: see {folder / name}.log")
 
 
-def _pins(module: dict[str, Any], direction: str) -> list[tuple[str, str, int, int]]:
+def _pins(module: _Module, direction: str) -> list[tuple[str, str, int, int]]:
     return [
         (name, port, index, net)
         for name, cell in module["cells"].items()
@@ -96,19 +98,24 @@ def _sites(folder: Path) -> list[tuple[str, str]]:
     return [
         (f"-cell {cell} -port {port} -portbit {index}", describe(cell, net))
         for cell, port, index, net in _pins(words, "output")
-        if net in live
+        if net in live and words["cells"][cell]["type"].startswith("$")
     ]
 
 
-def build(geometry: Geometry, seed: int, count: int) -> tuple[CDLL, list[str]]:
-    """One simulator, in which selector n turns on the n-th fault named, counting from 1."""
+def planted(
+    name: str, design: Callable[[], wiring.Component], seed: int, count: int, spare: Sequence[str] = ()
+) -> tuple[Path, list[str]]:
+    """A Verilog file whose input `fault` turns on the n-th fault named, counting from 1.
+
+    The modules in `spare` get no fault.
+    """
 
     def generate() -> dict[str, str]:
-        recipe = f"{seed} {count} {inspect.getsource(_sites)} {MODES}"
+        kept = "".join(f"setattr -mod -set keep_hierarchy 1 {module}\n" for module in spare)
         return {
-            "top.il": rtlil.convert(Core(geometry), emit_src=False),
-            "prepare.ys": _PREPARE,
-            "recipe": recipe,
+            "top.il": rtlil.convert(design(), emit_src=False),
+            "prepare.ys": _PREPARE.format(spare=kept),
+            "recipe": f"{seed} {count} {inspect.getsource(_sites)} {MODES}",
         }
 
     def plant(folder: Path) -> None:
@@ -126,42 +133,5 @@ def build(geometry: Geometry, seed: int, count: int) -> tuple[CDLL, list[str]]:
         _yosys(folder, "mutate")
         (folder / _NAMES).write_text(json.dumps([f"{name} {MODES[mode]}" for _, name, mode in faults]))
 
-    folder = tools.built("mutants", f"{geometry} {seed} {count}", generate, plant)
-    library = verilator.build(geometry, folder.name, (folder / "top.v").read_text, faults=True)
-    return library, json.loads((folder / _NAMES).read_text())
-
-
-def check(suite: str, seed: int, count: int) -> list[str]:
-    """The names of the faults that survive every scenario of the suite."""
-    geometry, rng = GEOMETRIES[suite], np.random.default_rng(seed)
-    library, names = build(geometry, seed, count)
-    tapes = [Tape(scenario(Bench(rng, geometry, thorough=True))) for scenario in scenarios(geometry).values()]
-    for tape in tapes:
-        if why := verilator.failure(library, tape):
-            raise ToolError(f"the netlist fails with no fault in it: {why}")
-    tapes.sort(key=lambda tape: len(tape.words))
-    missed = []
-    for fault, name in enumerate(names, 1):
-        if catcher := next((tape for tape in tapes if verilator.failure(library, tape, fault)), None):
-            tapes.sort(key=lambda tape: tape is not catcher)  # it is likely to catch others too
-        else:
-            missed.append(f"survives on {suite}: {name}")
-    return missed
-
-
-def run(seed: int, count: int) -> Report:
-    shares = [len(share) for share in np.array_split(range(count), len(SUITES))]
-    jobs = {suite: share for suite, share in zip(SUITES, shares, strict=True) if share}
-    found = Parallel(n_jobs=-1)(delayed(check)(suite, seed, share) for suite, share in jobs.items())
-    missed = [line for lines in found for line in lines]
-    report = Report([*missed])
-    report.lines += [
-        f"{suite}: {n - len(lines)} of {n} caught"
-        for (suite, n), lines in zip(jobs.items(), found, strict=True)
-    ]
-    report.lines.append(
-        f"the benches catch {count - len(missed)} of {count} faults: {1 - len(missed) / count:.1%}"
-    )
-    if len(missed) > (1 - TARGET) * count + 1e-9:
-        report.failures.append(f"the benches catch fewer than {TARGET:.0%} of the faults")
-    return report
+    folder = tools.built("mutants", f"{name} {seed} {count}", generate, plant)
+    return folder / "top.v", json.loads((folder / _NAMES).read_text())

@@ -1,0 +1,105 @@
+"""Runs the scenarios on each fault until one of them notices it."""
+
+import ctypes
+from collections import Counter
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+from joblib import Parallel, delayed
+
+from rcaam.golden.errors import ToolError
+from rcaam.hdl.core import Core
+from rcaam.sim.benches.designs import GEOMETRIES
+from rcaam.sim.benches.scenarios import scenarios
+from rcaam.sim.benches.scenarios.bench import Bench
+from rcaam.sim.board import pins
+from rcaam.sim.drivers import verilator
+from rcaam.sim.drivers.tape import Tape
+from rcaam.sim.verify import Report
+from rcaam.sim.verify.board import desk
+from rcaam.sim.verify.board import scenarios as board
+from rcaam.sim.verify.mutation.faults import planted
+
+TARGET = 0.95
+SHARES = {"board": 1, "sampling": 2, "odd": 2}
+"""Two cores that between them have every part, and all of a board that is outside its core."""
+DRAWS = 3
+"""Of each scenario's random cases."""
+WRONG, SLOW, SURVIVES = "wrong", "slow", "survives"
+
+Trial = Callable[[int], int]
+"""Runs one scenario with the fault of that number, or with none for 0. It gives the clocks, or raises."""
+
+
+def _core_trials(suite: str, seed: int, count: int) -> tuple[list[Trial], list[str]]:
+    geometry, rng = GEOMETRIES[suite], np.random.default_rng(seed)
+    verilog, names = planted(suite, partial(Core, geometry), seed, count)
+    library = verilator.build(geometry, verilog.parent.name, verilog.read_text, faults=True)
+
+    def play(tape: Tape, fault: int) -> int:
+        with verilator.Player(library, fault) as player:
+            player.run(tape)
+            return player.clocks
+
+    tapes: list[Tape] = []
+    for _ in range(DRAWS):
+        drawn = (
+            Tape(scenario(Bench(rng, geometry, thorough=True))) for scenario in scenarios(geometry).values()
+        )
+        tapes += sorted(drawn, key=lambda tape: len(tape.words))
+    return [partial(play, tape) for tape in tapes], names
+
+
+def _board_trials(seed: int, count: int) -> tuple[list[Trial], list[str]]:
+    verilog, names = planted("board", desk.rig, seed, count, spare=("top.board.bridge.core", "top.chip"))
+    library = pins.simulator(verilog.parent.name, verilog.read_text, "-CFLAGS", "-DSELECTOR")
+    return [partial(_on_the_board, library, seed, each) for each in board.SCENARIOS.values()], names
+
+
+def _on_the_board(library: ctypes.CDLL, seed: int, scenario: board.Scenario, fault: int) -> int:
+    with board.desk(library, np.random.default_rng(seed), fault) as d:
+        scenario(d)
+    return 0  # the driver's random nonces vary the clocks, so they are not compared
+
+
+def verdicts(trials: list[Trial], count: int) -> list[str]:
+    """For each fault: it gives something `WRONG`, it is right but `SLOW`, or it `SURVIVES`."""
+    try:
+        clocks = {trial: trial(0) for trial in trials}
+    except ToolError as error:
+        raise ToolError(f"the netlist fails with no fault in it: {error}") from None
+    order, found = list(trials), []
+    for fault in range(1, count + 1):
+        verdict = SURVIVES
+        for trial in order:
+            try:
+                verdict = SLOW if trial(fault) > clocks[trial] else verdict
+            except Exception:  # a faulty board can feed its driver any nonsense
+                verdict = WRONG
+            if verdict != SURVIVES:
+                order.sort(key=lambda other: other is not trial)  # it is likely to catch others too
+                break
+        found.append(verdict)
+    return found
+
+
+def check(suite: str, seed: int, count: int) -> list[tuple[str, str]]:
+    """Each fault's name and verdict."""
+    trials, names = _board_trials(seed, count) if suite == "board" else _core_trials(suite, seed, count)
+    return list(zip(names, verdicts(trials, count), strict=True))
+
+
+def run(seed: int, count: int) -> Report:
+    shares = Counter(np.resize(np.repeat(list(SHARES), list(SHARES.values())), count).tolist())
+    found = Parallel(n_jobs=-1)(delayed(check)(suite, seed, share) for suite, share in shares.items())
+    report, caught = Report(), 0
+    for suite, faults in zip(shares, found, strict=True):
+        tally = Counter(verdict for _, verdict in faults)
+        caught += (own := tally[WRONG] + tally[SLOW])
+        report.lines += [f"survives on {suite}: {name}" for name, verdict in faults if verdict == SURVIVES]
+        report.lines.append(f"{suite}: {own} of {len(faults)} caught, {tally[SLOW]} by taking longer")
+    report.lines.append(f"the benches catch {caught} of {count} faults: {caught / count:.1%}")
+    if caught < TARGET * count - 1e-9:
+        report.failures.append(f"the benches catch fewer than {TARGET:.0%} of the faults")
+    return report
