@@ -13,7 +13,7 @@ from rcaam.golden.errors import InputError
 from rcaam.golden.signals.patterns import Reals
 from rcaam.readers import Schema, Table
 
-_BATCH_VALUES = 1 << 18
+_TRANSFORM_VALUES = 1 << 18
 """Rows are transformed this many values at a time, which bounds the memory that padded transforms take."""
 
 
@@ -52,7 +52,7 @@ class FrontEnd(ABC):
         return np.concatenate([self._features(rng.standard_normal(rows.shape)) for rows in shapes])
 
     def _batches(self, samples: NDArray[np.floating]) -> Iterator[Reals]:
-        step = max(1, _BATCH_VALUES // samples.shape[1])
+        step = max(1, _TRANSFORM_VALUES // samples.shape[1])
         return (np.asarray(samples[at : at + step], np.float64) for at in range(0, len(samples), step))
 
     @abstractmethod

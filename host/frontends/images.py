@@ -4,7 +4,7 @@ import math
 import warnings
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,7 +30,7 @@ _ROOM = 1.25
 """A window reaches this much further than the largest training object."""
 
 
-def _ink(image: NDArray[Any]) -> Reals:
+def _ink(image: NDArray[np.floating]) -> Reals:
     """How far each pixel is from the colour of the border, beyond the border's own noise.
 
     Dark on light then equals light on dark, and the frame, which does not turn with the object, is gone.
@@ -127,12 +127,7 @@ class IntegralScan(FrontEnd):
             radii = [_radius(ink) * factor for ink, factor in map(_open, progress(files, "reading"))]
             self.file_reach = _ROOM * max(*radii, 1)
         rows = np.array([self._row(file).ravel() for file in progress(files, "reading")])
-        return Table(
-            rows,
-            folders.labels(path, files),
-            files=list(map(str, files)),
-            notes=folders.left_out(path, files),
-        )
+        return folders.table_of(path, files, rows)
 
     def _row(self, file: Path) -> Reals:
         ink, factor = _open(file)

@@ -60,7 +60,7 @@ class LogSpectrum(FrontEnd):
         return np.log(power / level + self.floor) + (np.log(level) if self.normalisation == "none" else 0)
 
     def _pool(self, power: Reals) -> Reals:
-        """From rows x channels x windows x frequencies."""
+        """Sums up the power, which is rows x channels x windows x frequencies, over time."""
         sounding = power.any(axis=(1, 3)).sum(axis=1)  # the zeros that pad a recording do not count
         return power.sum(axis=2) / np.maximum(sounding, 1)[:, None, None]
 
@@ -99,13 +99,12 @@ class Spectrogram(LogSpectrum):
         first, last = windows[:1], windows[-1:]
         if self.trims:
             energy = np.cumsum(bands.sum(axis=(1, 3)), axis=1)
-            first, last = (
-                (energy >= share * energy[:, -1:]).argmax(1) for share in (_QUIET_ENDS, 1 - _QUIET_ENDS)
-            )
+            first = (energy >= _QUIET_ENDS * energy[:, -1:]).argmax(1)
+            last = (energy >= (1 - _QUIET_ENDS) * energy[:, -1:]).argmax(1)
         centres, steps = np.linspace(first, last, self.frames, retstep=True, axis=1)
-        weights = np.maximum(
-            1 - np.abs(centres[..., None] - windows) / np.maximum(steps, 1)[:, None, None], 0
-        )
+        # Each frame is a triangular average of the windows about its centre.
+        reach = np.maximum(steps, 1)[:, None, None]
+        weights = np.maximum(1 - np.abs(centres[..., None] - windows) / reach, 0)
         return (weights / weights.sum(axis=2, keepdims=True))[:, None] @ bands
 
     def describe(self) -> str:

@@ -17,6 +17,7 @@ from rcaam.output import progress
 from rcaam.readers import Schema, Table, folders
 
 _CONTRAST = 4.0
+"""The most that is asked of a query's contrast, however clear the training sweeps were."""
 _CLUTTER = 0.9
 """If more of the energy than this is common to all sweeps, it is the bench's and not the objects'."""
 _SURVEYED = 500_000
@@ -62,12 +63,12 @@ class SweepPattern(FrontEnd):
         diameter: float | None,
         never_empty: bool = False,
     ) -> Self:
-        """Unfitted, on the grid of `first`. Folders of backgrounds or spheres are averaged.
+        """An unfitted front end, on the grid of `first`. Folders of backgrounds or spheres are averaged.
 
         `never_empty` says that every query will hold an object, so that no background is needed.
         """
         frequencies, _ = touchstone.read_sweep(first, parameter)
-        touchstone.check_size(first, frequencies)
+        touchstone.check_points(first, frequencies)
         self = cls(pattern=pattern, parameter=parameter, frequencies=frequencies, gate=gate)
         self._origin, self._never_empty = str(first), never_empty
         if not self._even and (gate is not None or reference or pattern == "time"):
@@ -106,14 +107,13 @@ class SweepPattern(FrontEnd):
         sweeps = np.empty((len(files), len(self.frequencies)), np.complex128)
         for row, file in enumerate(progress(files, "reading")):
             frequencies, values = touchstone.read_sweep(file, self.parameter)
-            touchstone.check_size(file, frequencies)
+            touchstone.check_points(file, frequencies)
             if not touchstone.same_grid(frequencies, self.frequencies):
                 found, wanted = map(touchstone.describe_grid, (frequencies, self.frequencies))
                 other = "its points spaced differently" if found == wanted else wanted
                 raise InputError(f"{file}: has {found}, but {self._origin} has {other}")
             sweeps[row] = values
-        labels, notes = folders.labels(path, files), folders.left_out(path, files)
-        return Table(sweeps.view(np.float64), labels, files=list(map(str, files)), notes=notes)
+        return folders.table_of(path, files, sweeps.view(np.float64))
 
     def fit(self, samples: Reals, schema: Schema) -> None:
         super().fit(samples, schema)
@@ -135,9 +135,8 @@ class SweepPattern(FrontEnd):
         if self.gate is not None:
             self.start = float(self.gate[0])
         elif self.pattern == "time":
-            lead = min(
-                20 * calibration.resolution(self.frequencies), calibration.period(self.frequencies) / 4
-            )
+            period = calibration.period(self.frequencies)
+            lead = min(20 * calibration.resolution(self.frequencies), period / 4)
             self.start = calibration.strongest_echo(changes, self.frequencies) - lead
         if self.background is not None or self.gate is not None:
             self._fit_detection(samples, survey)
@@ -163,9 +162,8 @@ class SweepPattern(FrontEnd):
             changes = calibration.subtract_background(survey, self.background, gate)
             times = np.arange(1, 8) / 8 * calibration.period(self.frequencies)
             moved = (changes * calibration.delay(self.frequencies, time) for time in times)
-            noise = np.median(
-                [self._energy(calibration.calibrate(m, None, gate, self.correction)) for m in moved]
-            )
+            echoes = (calibration.calibrate(sweeps, None, gate, self.correction) for sweeps in moved)
+            noise = np.median(list(map(self._energy, echoes)))
             if gate.stop - gate.start < times[2] and energies.max() < 3 * noise:
                 time = calibration.strongest_echo(changes, self.frequencies)
                 raise InputError(
@@ -196,9 +194,8 @@ class SweepPattern(FrontEnd):
     def _features(self, samples: Reals) -> Reals:
         sweeps = _complex(samples)
         echoes, energy, contrast = self._echoes(sweeps)
-        present = (
-            (energy > self.floor) & (contrast >= self.contrast) & np.any(sweeps != sweeps[:, :1], axis=1)
-        )
+        varies = np.any(sweeps != sweeps[:, :1], axis=1)
+        present = (energy > self.floor) & (contrast >= self.contrast) & varies
         return self._patterns(echoes) * present[:, None]
 
     def describe(self) -> str:

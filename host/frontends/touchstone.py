@@ -3,7 +3,7 @@
 import io
 import re
 import warnings
-from itertools import takewhile
+from itertools import chain, takewhile
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +12,7 @@ from rcaam.golden.errors import InputError
 from rcaam.golden.signals.patterns import Reals, Sweeps
 from rcaam.readers import blame
 from rcaam.readers.cells import number
-from rcaam.readers.text import Text
+from rcaam.readers.text import read_lines
 
 MIN_POINTS = 8
 MAX_POINTS = 100_001
@@ -42,33 +42,26 @@ def _tidy(path: Path) -> list[str]:
     ports = int(re.sub(r"\D", "", path.suffix) or 1)
     tidy: list[str] = []
     numbers, has_options, information = 0, False, False
-    for start, lines in Text.of(path).chunks():
-        for at, written in enumerate(lines, start):
-            line = written.partition("!")[0].strip()
-            if line.startswith("["):
-                keyword, _, value = line.lower().partition("]")
-                ports = int(value) if keyword == "[number of ports" and value.strip().isdecimal() else ports
-                information = keyword == "[begin information" or (
-                    information and keyword != "[end information"
-                )
-                line = "" if information or keyword == "[end information" else line.replace("]", "] ")
-            elif information or (line.startswith("#") and has_options):
-                line = ""
-            elif line.startswith("#"):
-                with blame(f"line {at}"):
-                    line, has_options = _options(line), True
-            else:
-                line = line.replace(",", ".")
-                numbers += len(line.split())
-            if (
-                ports > MAX_PORTS
-                or at > _MAX_NUMBERS
-                or numbers > min(_MAX_NUMBERS, (MAX_POINTS + 1000) * (1 + 2 * ports**2))
-            ):
-                raise InputError(
-                    f"over the limit of {MAX_POINTS:,} points, {MAX_PORTS} ports or {_MAX_NUMBERS:,} numbers"
-                )
-            tidy.append(line)
+    for at, written in enumerate(chain.from_iterable(read_lines(path)), 1):
+        line = written.partition("!")[0].strip()
+        keyword, _, value = line.lower().partition("]")
+        if information or keyword in ("[begin information", "[end information"):
+            line, information = "", keyword != "[end information"
+        elif line.startswith("["):
+            line = line.replace("]", "] ")
+            ports = int(value) if keyword == "[number of ports" and value.strip().isdecimal() else ports
+        elif line.startswith("#"):
+            with blame(f"line {at}"):
+                line, has_options = "" if has_options else _options(line), True  # only the first counts
+        else:
+            line = line.replace(",", ".")
+            numbers += len(line.split())
+        too_many_points = numbers > (MAX_POINTS + 1000) * (1 + 2 * ports**2)
+        if ports > MAX_PORTS or max(at, numbers) > _MAX_NUMBERS or too_many_points:
+            raise InputError(
+                f"over the limit of {MAX_POINTS:,} points, {MAX_PORTS} ports or {_MAX_NUMBERS:,} numbers"
+            )
+        tidy.append(line)
     return tidy
 
 
@@ -112,7 +105,7 @@ def read_sweep(path: Path, parameter: str) -> tuple[Reals, Sweeps]:
     return frequencies, values[first]
 
 
-def check_size(path: Path, frequencies: Reals) -> None:
+def check_points(path: Path, frequencies: Reals) -> None:
     if not MIN_POINTS <= len(frequencies) <= MAX_POINTS:
         raise InputError(
             f"{path}: a sweep needs {MIN_POINTS} to {MAX_POINTS:,} points, not {len(frequencies):,}"

@@ -10,6 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rcaam.golden.errors import InputError
 from rcaam.readers import formats, members
@@ -56,36 +57,34 @@ def stream_table(path: str | Path, hints: Hints) -> Iterator[Table]:
 
 
 def _batches(path: Path, hints: Hints, whole: bool) -> Iterator[Table]:
-    """At least one, and none that ends in a spreadsheet's row of totals or means."""
+    """The batches of a file or folder. One with no rows is refused, and so is a row of totals or means."""
+    reader = members if path.is_dir() and str(path) != "-" else formats
     rows, total = 0, np.zeros(1)
-    for table in (members if path.is_dir() and str(path) != "-" else formats).batches(path, hints, whole):
+    for table in reader.batches(path, hints, whole):
         rows += len(table)
-        if (
-            table.labels
-            and not (table.files or table.schema.ragged)
-            and len(total) in (1, table.schema.width)
-        ):
-            total, last = total + table.samples.sum(axis=0), table.samples[-1]
-            word = table.labels[-1].casefold().rstrip(":s") or "total"
-            share = {"total": 1, "sum": 1, "mean": rows - 1, "average": rows - 1}.get(word)
-            if (
-                share
-                and rows > 2
-                and last.any()
-                and np.allclose((total - last) / share, last, 0.01, 0.01 * np.abs(last).mean())
-            ):
-                raise InputError(f"the last row is the {word} of the others, not a signature: delete it")
+        summable = not (table.files or table.schema.ragged) and len(total) in (1, table.schema.width)
+        if table.labels and summable:
+            total = total + table.samples.sum(axis=0)
+            _refuse_summary(table.labels[-1], table.samples[-1], total - table.samples[-1], rows - 1)
         yield table
     if not rows:
-        raise NoRows("there is a header but no rows")
+        raise NoRows
+
+
+def _refuse_summary(label: str, row: NDArray[np.floating], total: NDArray[np.floating], count: int) -> None:
+    """A spreadsheet may end in the sum or the mean of the `count` rows above, which add up to `total`."""
+    word = label.casefold().rstrip(":s") if label else "total"
+    divisor = {"total": 1, "sum": 1, "mean": count, "average": count}.get(word)
+    slack = 0.01 * np.abs(row).mean()
+    if divisor and count > 1 and slack and np.allclose(total / divisor, row, 0.01, slack):
+        raise InputError(f"the last row is the {word} of the others, not a signature: delete it")
 
 
 def _near_twins(labels: Sequence[str]) -> list[str]:
     """Notes on labels that may be one label, typed in two ways."""
     spellings: dict[str, list[str]] = {}
     for label in sorted(set(labels)):
-        spellings.setdefault(unicodedata.normalize("NFKC", label).casefold().rstrip("."), []).append(label)
-    twins = [
-        " and ".join(map(repr, group)) for key, group in spellings.items() if len(group) > 1 and len(key) > 1
-    ]
+        key = unicodedata.normalize("NFKC", label).casefold().rstrip(".")
+        spellings.setdefault(key, []).append(repr(label))
+    twins = [" and ".join(group) for key, group in spellings.items() if len(group) > 1 and len(key) > 1]
     return [f"{twin} are spelt differently, so they are different labels" for twin in twins]

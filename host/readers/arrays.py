@@ -9,10 +9,11 @@ import numpy as np
 
 from rcaam.golden.encoders import Floats
 from rcaam.golden.errors import InputError
-from rcaam.readers import names, variables
+from rcaam.readers import axes, variables
 from rcaam.readers.roles import assign
 from rcaam.readers.shapes import from_array, from_signals
 from rcaam.readers.table import (
+    BATCH_VALUES,
     LABEL_NAMES,
     Hints,
     NoRows,
@@ -24,20 +25,20 @@ from rcaam.readers.table import (
     left_out,
 )
 from rcaam.readers.traces import MAX_CHANNELS
-from rcaam.readers.variables import Array
+from rcaam.readers.variables import FileArray
 
 SAMPLE_NAMES = ("x", "samples", "data", "features", "signals", "signal")
 ASPECT_NAMES = ("aspect", "aspects")
-BATCH_VALUES = 2**19
 _SURVEY_VALUES = 2**16
+_MOST_EXTRAS = 8
+"""A matrix may have so many columns more than the model takes, for labels, ids and the like."""
 
-Arrays = dict[str, Array]
+ByName = dict[str, FileArray]
 
 
 def batches(path: Path, suffix: str, hints: Hints, whole: bool, member: bool) -> Iterator[Table]:
     """A `member` is one of a folder's files, and holds one signature."""
-    arrays, objects = variables.load(path, suffix, whole)
-    arrays = {name: array for name, array in arrays.items() if name not in hints.ignore}
+    arrays, objects = variables.load(path, suffix)
     try:
         yield from _batches(arrays, hints, whole, member, first_class=int(suffix == ".mat"))
     except InputError:
@@ -50,8 +51,10 @@ def batches(path: Path, suffix: str, hints: Hints, whole: bool, member: bool) ->
         ) from None
 
 
-def _batches(arrays: Arrays, hints: Hints, whole: bool, member: bool, first_class: int) -> Iterator[Table]:
-    """Each array is taken out of `arrays` as its use is found."""
+def _batches(arrays: ByName, hints: Hints, whole: bool, member: bool, first_class: int) -> Iterator[Table]:
+    """Each array is taken out of `arrays` as its use is found. A flag that names no array names a column."""
+    ignore, keep = ([name for name in flag if name not in arrays] for flag in (hints.ignore, hints.keep))
+    arrays = {name: array for name, array in arrays.items() if name not in hints.ignore}
     chosen = _choose_samples(arrays, hints)
     samples = arrays.pop(chosen)
     values = samples.size * max(len(samples.dtype.names or ()), 1 + (samples.dtype.kind == "c"))
@@ -66,9 +69,7 @@ def _batches(arrays: Arrays, hints: Hints, whole: bool, member: bool, first_clas
         sideways = len(samples) != len(labels) == samples.shape[-1]  # as is usual in MATLAB
         turned = samples.ndim == 2 and (hints.signatures == "columns" if hints.signatures else sideways)
         samples = np.asarray(samples.T) if turned else samples
-        notes.append(
-            f"samples from {chosen!r}{', a signature in each column' * turned}, labels from {named!r}"
-        )
+        notes = [f"samples from {chosen!r}{', a signature in each column' * turned}, labels from {named!r}"]
     elif samples.ndim == 2:
         samples = _upright(samples, hints, member)
     groups = arrays.pop(hints.group).ravel() if hints.group in arrays else None
@@ -78,15 +79,8 @@ def _batches(arrays: Arrays, hints: Hints, whole: bool, member: bool, first_clas
         if vector is not None and len(vector) != len(samples):
             order = ": a 3-D array must be rows x channels x samples" * (samples.ndim == 3)
             raise InputError(f"there are {len(vector)} {what} for {len(samples)} rows{order}")
-    read: Callable[[slice], Table] = partial(_plain, samples)
-    if labels is None and _has_other_columns(samples, hints):
-        read = _with_roles(samples, hints if groups is None else replace(hints, group=None), whole)
-    elif labels is not None and _has_row_numbers(samples, hints):
-        read = _with_roles(samples, Hints(labelled=False, schema=hints.schema), whole)
-    elif labels is None and hints.labelled:
-        raise InputError("no array holds labels: save them as y, or choose with --label NAME")
-    if groups is None and hints.group and (labels is not None or samples.ndim > 2):
-        raise InputError(f"there is no array {hints.group!r} for --group")
+    hints = replace(hints, ignore=ignore, keep=keep, group=hints.group if groups is None else None)
+    read = _reader(samples, hints, whole, has_labels=labels is not None)
     notes += left_out("array", list(map(repr, arrays)))
     step = len(samples) if whole else max(1, BATCH_VALUES * len(samples) // values)
     for start in range(0, len(samples), step):
@@ -105,21 +99,34 @@ def _batches(arrays: Arrays, hints: Hints, whole: bool, member: bool, first_clas
         yield table
 
 
+def _reader(samples: FileArray, hints: Hints, whole: bool, has_labels: bool) -> Callable[[slice], Table]:
+    """What reads some rows of the samples. `has_labels` says that another array holds the labels."""
+    if not has_labels and _has_other_columns(samples, hints):
+        return _with_roles(samples, hints, whole)
+    if not has_labels and hints.labelled:
+        raise InputError("no array holds labels: save them as y, or choose with --label NAME")
+    if hints.group and (has_labels or samples.ndim > 2):
+        raise InputError(f"there is no array {hints.group!r} for --group")
+    if has_labels and _has_spare_columns(samples, hints):
+        unlabelled = Hints(labelled=False, schema=hints.schema, ignore=hints.ignore, keep=hints.keep)
+        return _with_roles(samples, unlabelled, whole)
+    return partial(_all_samples, samples)
+
+
 def _one(found: list[str], usual: Sequence[str], what: str, flag: str) -> str | None:
+    """The only candidate, or the only one with a usual name."""
     found = [name for name in found if name.casefold() in usual] or found
     if len(found) > 1:
         one, other, *_ = found
-        raise InputError(
-            f"the {what} are ambiguous: they could be {one!r} or {other!r}; choose with {flag} NAME"
-        )
+        raise InputError(f"the {what} are ambiguous: they could be {one!r} or {other!r}; choose with {flag}")
     return found[0] if found else None
 
 
-def _is_vector(array: Array) -> bool:
+def _is_vector(array: FileArray) -> bool:
     return array.size == max(array.shape, default=1) and array.dtype.kind not in "OV"
 
 
-def _choose_samples(arrays: Arrays, hints: Hints) -> str:
+def _choose_samples(arrays: ByName, hints: Hints) -> str:
     """The matrix; or else one signature, which may come with a sample rate and its axis, as in x and y."""
     taken = (hints.label, hints.group)
     numeric = [name for name, array in arrays.items() if array.dtype.kind in "biufcOV" and name not in taken]
@@ -128,16 +135,16 @@ def _choose_samples(arrays: Arrays, hints: Hints) -> str:
     found = (
         [name for name in hints.keep if name in arrays]
         or [name for name in free if not _is_vector(arrays[name])]
-        or [name for name in vectors if not names.is_monotonic(arrays[name].ravel().real)]
+        or [name for name in vectors if not axes.is_monotonic(arrays[name].ravel().real)]
         or vectors
         or free
     )
-    if chosen := _one(found, SAMPLE_NAMES, "samples", "--keep"):
+    if chosen := _one(found, SAMPLE_NAMES, "samples", "--keep NAME"):
         return chosen
     raise InputError("there is no array of samples")
 
 
-def _choose_labels(arrays: Arrays, samples: Array, hints: Hints) -> str | None:
+def _choose_labels(arrays: ByName, samples: FileArray, hints: Hints) -> str | None:
     if hints.label:
         return hints.label if hints.label in arrays else None
 
@@ -146,18 +153,18 @@ def _choose_labels(arrays: Arrays, samples: Array, hints: Hints) -> str | None:
         if name.casefold() in LABEL_NAMES:
             return True
         fits = array.size == len(samples) or (text and array.size == samples.shape[-1])
-        if name in (hints.group, *ASPECT_NAMES) or not (fits and _is_vector(array)):
+        if name == hints.group or name.casefold() in ASPECT_NAMES or not (fits and _is_vector(array)):
             return False
         classes = set(_texts(array.ravel()))
         if hints.schema:
             return not classes.isdisjoint(hints.known_labels) and (text or array.size > 1)
-        whole = array.dtype.kind == "b" or all(label.lstrip("-").isdigit() for label in classes)
-        return text or (whole and 1 < len(classes) < max(3, array.size))
+        integers = array.dtype.kind == "b" or all(label.lstrip("-").isdigit() for label in classes)
+        return text or (integers and 1 < len(classes) < max(3, array.size))
 
-    return _one(list(filter(could_be_labels, arrays)), LABEL_NAMES, "labels", "--label")
+    return _one(list(filter(could_be_labels, arrays)), LABEL_NAMES, "labels", "--label NAME")
 
 
-def _labels(name: str, array: Array, samples: Array, first_class: int) -> Array:
+def _labels(name: str, array: FileArray, samples: FileArray, first_class: int) -> FileArray:
     """A vector as it is, or for a one-hot matrix the number of the column that holds each row's 1."""
     if _is_vector(array):
         return array.ravel()
@@ -168,7 +175,7 @@ def _labels(name: str, array: Array, samples: Array, first_class: int) -> Array:
     raise InputError(f"{name!r} has the shape {array.shape}: labels must be a vector, or one-hot")
 
 
-def _upright(samples: Array, hints: Hints, member: bool) -> Array:
+def _upright(samples: FileArray, hints: Hints, member: bool) -> FileArray:
     """A matrix with no labels, turned if it is one signature or if its signatures are its columns."""
     model, (lines, columns) = hints.model, samples.shape
     if hints.signatures == "rows" or samples.dtype.names:
@@ -177,72 +184,66 @@ def _upright(samples: Array, hints: Hints, member: bool) -> Array:
         return np.asarray(samples.T)
     if model and not model.ragged:
         downward = lines == model.length and (columns != model.width or model.downward)
-        if (
-            downward
-            and model.planes == 1
-            and columns > 2
-            and (model.downward or not 0 < columns - lines <= 8)
-        ):
-            if not model.downward:
+        if downward and model.planes == 1 and columns > 2:
+            if model.downward:
+                return np.asarray(samples.T)
+            if not 0 < columns - lines <= _MOST_EXTRAS:
                 raise InputError(
                     f"rows have {columns} samples, but the model takes {lines}: see --signatures"
                 )
-            return np.asarray(samples.T)
-        one = (downward and columns <= model.channels + 1) or (lines, columns) == (
-            model.channels,
-            model.length,
-        )
+        one = (downward and columns <= model.channels + 1) or samples.shape == (model.channels, model.length)
     elif model and not member:
         one = model.channels in (lines, columns)
     else:
         one = member and min(lines, columns) <= MAX_CHANNELS
     if not one:
         return samples
-    length = model.length if model and not model.ragged else max(lines, columns)
+    length = hints.fixed.length if hints.fixed else max(lines, columns)
     channels = np.asarray(samples if columns == length else samples.T)
-    axis = len(channels) > (model.channels if model else 1) and names.is_monotonic(channels[0].real)
+    axis = len(channels) > (model.channels if model else 1) and axes.is_monotonic(channels[0].real)
     return channels[np.newaxis, int(axis) :]
 
 
-def _has_other_columns(samples: Array, hints: Hints) -> bool:
+def _has_other_columns(samples: FileArray, hints: Hints) -> bool:
     """Whether a label, an id or the like may stand among the samples."""
     if samples.ndim != 2 or samples.dtype.kind not in "biuf":
         return bool(samples.dtype.names)
-    model = hints.model
-    wider = model is not None and not model.ragged and 0 < samples.shape[1] - (model.width or 0) <= 8
+    wider = hints.fixed is not None and 0 < samples.shape[1] - (hints.fixed.width or 0) <= _MOST_EXTRAS
     return wider or hints.labelled or bool(hints.label)
 
 
-def _has_row_numbers(samples: Array, hints: Hints) -> bool:
-    """Whether a matrix that has its labels elsewhere starts or ends with a count, or did so in training."""
-    if samples.ndim != 2 or samples.dtype.kind not in "iuf" or hints.keep:
+def _has_spare_columns(samples: FileArray, hints: Hints) -> bool:
+    """Whether a matrix has columns to leave out: by a flag, as in training, or a count at either end."""
+    if samples.ndim != 2 or samples.dtype.kind not in "biuf":
         return False
+    if hints.ignore or hints.keep:
+        return bool(hints.ignore)
     if hints.model:
         return bool(hints.model.extras) and samples.shape[1] > (hints.model.width or 0)
     ends = np.diff(samples[:, [0, -1]].astype(np.float64), axis=0)
     return len(samples) > 5 and bool((ends == 1).all(axis=0).any())
 
 
-def _rows(samples: Array, part: slice) -> Array:
+def _rows(samples: FileArray, part: slice) -> FileArray:
     """Mapping the file afresh for each batch lets go of the pages already read."""
     if isinstance(samples, np.memmap) and samples.filename:
         return np.array(np.load(samples.filename, mmap_mode="r").reshape(samples.shape)[part])
     return samples[part]
 
 
-def _plain(samples: Array, part: slice) -> Table:
+def _all_samples(samples: FileArray, part: slice) -> Table:
     if samples.dtype == object:
         return from_signals([np.asarray(signal) for signal in samples[part]])
     return from_array(_rows(samples, part), part.start)
 
 
-def _with_roles(samples: Array, hints: Hints, whole: bool) -> Callable[[slice], Table]:
+def _with_roles(samples: FileArray, hints: Hints, whole: bool) -> Callable[[slice], Table]:
     """What reads a matrix or records whose columns are not all samples."""
     fields = samples.dtype.names or ()
     check_width(len(fields) or samples.shape[1], spare=64)
     header = fields or [""] * samples.shape[1]
 
-    def column(rows: Array, i: int) -> Array:
+    def column(rows: FileArray, i: int) -> FileArray:
         return rows[fields[i]] if fields else rows[:, i]
 
     count = max(50, _SURVEY_VALUES // len(header))
@@ -258,7 +259,7 @@ def _with_roles(samples: Array, hints: Hints, whole: bool) -> Callable[[slice], 
 
     def read(part: slice) -> Table:
         rows = _rows(samples, part)
-        given = {extra.role: column(rows, extra.place) for extra in roles.schema.extras}
+        given = {role: column(rows, place) for role, place in roles.places.items()}
         values = np.stack([column(rows, i) for i in roles.samples], 1) if fields else rows[:, roles.samples]
         return Table(
             as_samples(values, start=part.start),
@@ -272,13 +273,13 @@ def _with_roles(samples: Array, hints: Hints, whole: bool) -> Callable[[slice], 
     return read
 
 
-def _texts(vector: Array) -> list[str]:
+def _texts(vector: FileArray) -> list[str]:
     values, places = np.unique(vector, return_inverse=True)
     texts = ["" if value == b"?" else label_text(value) for value in values.tolist()]  # ARFF's missing value
     return list(map(texts.__getitem__, places.tolist()))
 
 
-def _degrees(vector: Array) -> Floats:
+def _degrees(vector: FileArray) -> Floats:
     if vector.dtype.kind not in "iuf" or np.isinf(vector).any():
         raise InputError("the aspects must be finite numbers")
     return vector.astype(np.float64)

@@ -9,9 +9,9 @@ from itertools import takewhile
 import numpy as np
 
 from rcaam.golden.encoders import Floats
-from rcaam.golden.errors import InputError
-from rcaam.readers import names
+from rcaam.readers import axes
 from rcaam.readers.cells import number, numbers_in
+from rcaam.readers.table import LABEL_NAMES
 
 MANY = 8
 """So many samples in a row that one more or less hardly matters."""
@@ -28,7 +28,7 @@ _DATE = re.compile(r"\d{1,4}[-/.]\d\d?[-/.]\d{2,4}|\d\d?:\d\d")
 
 
 @dataclass(eq=False)
-class Column:
+class FileColumn:
     """One column, as far as a survey of the rows shows it. Its cells are fetched only if they are needed."""
 
     place: int
@@ -37,7 +37,7 @@ class Column:
     fetch: Callable[[int], Sequence[str]]
 
     def __str__(self) -> str:
-        """As a flag would name it."""
+        """The column as a flag would name it."""
         return repr(self.name[:40]) if self.name else str(self.place + 1)
 
     @cached_property
@@ -46,7 +46,7 @@ class Column:
 
     @cached_property
     def values(self) -> Floats:
-        """Of the cells that are numbers."""
+        """The cells that are numbers."""
         return np.array(numbers_in(self.cells))
 
     @cached_property
@@ -98,6 +98,10 @@ class Column:
         return bool(_ID_NAME.fullmatch(re.sub("(?<=[a-z])(?=I[Dd]$)", " ", self.name).casefold()))
 
     @property
+    def is_called_label(self) -> bool:
+        return self.name.casefold() in LABEL_NAMES
+
+    @property
     def is_called_count(self) -> bool:
         return bool(self.name and _COUNT_NAME.fullmatch(self.name.casefold()))
 
@@ -119,38 +123,22 @@ class Column:
             return False
         if self.is_called_count and self.is_whole:
             return True
-        if _TIME_NAME.fullmatch(self.name.casefold()) and (
-            self.is_clock or (self.is_ordered and self.is_distinct)
-        ):
+        called_time = _TIME_NAME.fullmatch(self.name.casefold())
+        if called_time and (self.is_clock or (self.is_ordered and self.is_distinct)):
             return True
-        if names.is_monotonic(values):
-            return self.steps_by_one or (len(values) > 5 and (self.is_clock or names.is_even(values)))
+        if axes.is_monotonic(values):
+            return self.steps_by_one or (len(values) > 5 and (self.is_clock or axes.is_even(values)))
         shuffled = len(values) > 7 and self.is_distinct and self.is_whole
         return shuffled and float(np.ptp(values)) < len(values)
 
 
-def find(columns: Sequence[Column], request: str) -> Column:
-    """The column that a flag names."""
-    for spell in (str, names.plain):
-        found = [column for column in columns if column.name and spell(column.name) == spell(request)]
-        if len(found) > 1:
-            raise InputError(f"the header has {len(found)} columns called {request}")
-        if found:
-            return found[0]
-    places = {"first": 0, "last": len(columns) - 1} | {str(i + 1): i for i in range(len(columns))}
-    if request not in places:
-        raise InputError(
-            f"there is no column {request!r} among the {len(columns)}: give a name, first, last or a number"
-        )
-    return columns[places[request]]
-
-
-def sure_ids(columns: Sequence[Column], samples: Collection[Column]) -> list[Column]:
-    """Those that hold row numbers, ids or time stamps. `samples` are known not to."""
+def sure_ids(columns: Sequence[FileColumn], samples: Collection[FileColumn]) -> list[FileColumn]:
+    """The columns that hold row numbers, ids or time stamps. `samples` are known not to."""
     others = [column for column in columns if column not in samples]
     outer = others if len(others) <= 32 else others[: _EDGE + 1] + others[-_EDGE - 1 :]
     found = [column for column in others if column.is_called_id or (column in outer and column.is_id)]
     counting = [c for c in found if not (c.is_text or c.is_called_id or c.is_called_count)]
+    # If many columns count, or all do, it is the signal that rises from row to row.
     if len(counting) > _EDGE or len(counting) == sum(not column.is_text for column in columns):
         return [column for column in found if column not in counting]
     # In a few rows of small integers, some column may count by chance.
@@ -158,8 +146,10 @@ def sure_ids(columns: Sequence[Column], samples: Collection[Column]) -> list[Col
     return [column for column in found if column not in chance]
 
 
-def likely_ids(columns: Sequence[Column], samples: Collection[Column], numbered: bool) -> list[Column]:
-    """Those at either end that look like ids or time stamps, though a measurement might too.
+def likely_ids(
+    columns: Sequence[FileColumn], samples: Collection[FileColumn], numbered: bool
+) -> list[FileColumn]:
+    """The columns at either end that look like ids or time stamps, though a measurement might too.
 
     `numbered` says that most names differ only in a number, so that any other stands apart.
     """
@@ -167,7 +157,7 @@ def likely_ids(columns: Sequence[Column], samples: Collection[Column], numbered:
         return []
     inner, many = columns[len(columns) // 2], len(columns) > MANY
 
-    def is_likely(column: Column) -> bool:
+    def is_likely(column: FileColumn) -> bool:
         values, rows = column.values, len(column.values)
         if column in samples or rows < 3:
             return False

@@ -6,10 +6,11 @@ from collections import Counter
 from collections.abc import Collection
 from pathlib import Path
 
+from rcaam.golden.encoders import Floats
 from rcaam.golden.errors import InputError
 from rcaam.readers import table
 
-Kind = re.Pattern[str]
+FileKind = re.Pattern[str]
 """The suffixes of one kind of file."""
 
 SWEEPS = re.compile(r"\.(s\d+p|ts)", re.IGNORECASE)
@@ -24,25 +25,21 @@ def _natural(path: Path) -> list[str | int]:
     return [int(part) if i % 2 else part for i, part in enumerate(re.split(r"([0-9]+)", path.as_posix()))]
 
 
-def find(path: Path, kind: Kind, skip: Collection[Path] = ()) -> list[Path]:
+def find(path: Path, kind: FileKind, skip: Collection[Path] = ()) -> list[Path]:
     """The file itself, or those of its kind in the folder, less hidden ones and those in `skip`."""
     if not path.is_dir():
         return [path]
+    # `rglob` alone would not enter a label's folder that is a link.
     found = (file for entry in path.iterdir() for file in (entry.rglob("*") if entry.is_dir() else [entry]))
-    return sorted(
-        (
-            file
-            for file in found
-            if kind.fullmatch(file.suffix)
-            and not any(part.startswith(".") for part in file.relative_to(path).parts)
-            and not file.is_dir()
-            and not (skip and file.resolve() in skip)
-        ),
-        key=_natural,
-    )
+
+    def is_wanted(file: Path) -> bool:
+        hidden = any(part.startswith(".") for part in file.relative_to(path).parts)
+        return not (hidden or file.is_dir() or (skip and file.resolve() in skip))
+
+    return sorted((file for file in found if kind.fullmatch(file.suffix) and is_wanted(file)), key=_natural)
 
 
-def kind(path: Path, skip: Collection[Path] = ()) -> Kind:
+def kind(path: Path, skip: Collection[Path] = ()) -> FileKind:
     """What the file is, or what the folder is a folder of. An unknown suffix is a kind of its own."""
     if path.suffix.lower() == ".ts" and path.is_file():
         with path.open("rb") as file:
@@ -74,3 +71,8 @@ def left_out(path: Path, files: Collection[Path]) -> tuple[str, ...]:
     read = set(files)
     rest = [file.relative_to(path).as_posix() for file in find(path, _ANY) if file not in read]
     return table.left_out("file", list(map(repr, rest)))
+
+
+def table_of(path: Path, files: list[Path], rows: Floats) -> table.Table:
+    """The table of a folder whose files gave one row each."""
+    return table.Table(rows, labels(path, files), files=list(map(str, files)), notes=left_out(path, files))

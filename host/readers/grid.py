@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 from rcaam.golden.encoders import Floats
 from rcaam.golden.errors import InputError
-from rcaam.readers import names
-from rcaam.readers.cells import Line, Parser, count_numbers, find_notation, number, numbers_in, split
+from rcaam.readers import axes
+from rcaam.readers.cells import count_numbers, find_notation, number, numbers_in, split
+from rcaam.readers.parser import Parser
 from rcaam.readers.table import Hints, NoRows, check_size, label_text, left_out
 from rcaam.readers.text import Text
 
@@ -28,12 +29,10 @@ class Grid:
 
 
 class _Shape(NamedTuple):
-    """Of a line of data."""
+    """A line of data has `width` cells, with numbers at these `places`."""
 
     width: int
-    """Its cells."""
     places: tuple[int, ...]
-    """Those that are numbers."""
 
     def fits(self, cells: list[str]) -> bool:
         return len(cells) == self.width and count_numbers([cells[i] for i in self.places]) == len(self.places)
@@ -48,10 +47,8 @@ class _Shape(NamedTuple):
 def read_grid(text: Text, hints: Hints) -> Grid:
     shape, separator = _usual_shape(text), text.separator
     lines = _all_lines(text, len(shape.places), hints)
-    (first, above), (last, _) = (
-        _edge(((at, cells) for at in order if (cells := split(lines[at], separator))), shape)
-        for order in (range(len(lines)), range(len(lines))[::-1])
-    )
+    first, above = _edge(lines, range(len(lines)), separator, shape)
+    last, _ = _edge(lines, reversed(range(len(lines))), separator, shape)
     opening = [split(line, separator) for line in lines[first : first + 4]]
     if shape.width > 1 and opening[0] == [str(last - first)]:  # the number of points
         first += 1
@@ -67,7 +64,7 @@ def read_grid(text: Text, hints: Hints) -> Grid:
     parser = Parser(separator, notation, range(shape.width), list(shape.places), header=header)
     values, _ = parser.parse(body, first + 1)
     if not len(values):
-        raise NoRows("there is a header but no rows")
+        raise NoRows
     titles = [label_text(header[i].lstrip("#% ")) if header else "" for i in shape.places]
     words = [repr(name) for i, name in enumerate(header) if name and i not in shape.places]
     notes = (*text.notes, *left_out("column", () if hints.model else words))
@@ -75,6 +72,7 @@ def read_grid(text: Text, hints: Hints) -> Grid:
 
 
 def _usual_shape(text: Text) -> _Shape:
+    """Lines vote for their own shape. Those with many numbers, and those that start with one, count most."""
     votes: Counter[_Shape] = Counter()
     for _, cells in text.cells(text.filled[:: len(text.filled) // 30 + 1]):
         places = tuple(i for i, cell in enumerate(cells) if number(cell) is not None)
@@ -87,7 +85,7 @@ def _usual_shape(text: Text) -> _Shape:
 
 def _all_lines(text: Text, columns: int, hints: Hints) -> list[str]:
     """Reading stops once there are far too many for the model."""
-    length = hints.model.length if hints.model and not hints.model.ragged else None
+    length = hints.fixed.length if hints.fixed else None
     if not length:
         text.survey(lambda lines: len(lines) * columns)
     lines: list[str] = []
@@ -101,10 +99,13 @@ def _all_lines(text: Text, columns: int, hints: Hints) -> list[str]:
     return lines
 
 
-def _edge(inward: Iterable[Line], shape: _Shape) -> tuple[int, list[list[str]]]:
+def _edge(
+    lines: list[str], inward: Iterable[int], separator: str, shape: _Shape
+) -> tuple[int, list[list[str]]]:
     """The outermost line of data, and the remarks outside it. The parser will name any damaged line."""
+    filled = ((at, cells) for at in inward if (cells := split(lines[at], separator)))
     places, seen = [], []
-    for at, cells in islice(inward, _MOST_REMARKS):
+    for at, cells in islice(filled, _MOST_REMARKS):
         places.append(at)
         seen.append(cells)
         if len(seen) > 2 and all(map(shape.fits, seen[-3:])):
@@ -112,9 +113,12 @@ def _edge(inward: Iterable[Line], shape: _Shape) -> tuple[int, list[list[str]]]:
     edge = next((i for i in range(len(seen))[-3:] if shape.fits(seen[i])), None)
     if edge is None:
         raise NoRows("no rows of numbers")
-    while edge and (
-        shape.nearly_fits(seen[edge - 1]) or (shape.width > 1 and any(map(shape.fits, seen[:edge][-2:])))
-    ):
+
+    def is_data(i: int) -> bool:
+        """A damaged line is data too, and so is any line with data just beyond it."""
+        return shape.nearly_fits(seen[i]) or (shape.width > 1 and any(map(shape.fits, seen[: i + 1][-2:])))
+
+    while edge and is_data(edge - 1):
         edge -= 1
     return places[edge], seen[:edge]
 
@@ -122,4 +126,4 @@ def _edge(inward: Iterable[Line], shape: _Shape) -> tuple[int, list[list[str]]]:
 def _is_unnamed_header(opening: list[list[str]]) -> bool:
     """Where pandas has no names for the columns it writes 0, 1, ..., which then does not fit the axis."""
     counts = len(opening[0]) > 1 and opening[0] == list(map(str, range(len(opening[0]))))
-    return counts and len(opening) == 4 and not names.is_even(numbers_in([c[0] for c in opening if c]))
+    return counts and len(opening) == 4 and not axes.is_even(numbers_in([c[0] for c in opening if c]))

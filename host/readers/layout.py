@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from rcaam.golden.errors import InputError
-from rcaam.readers import names
-from rcaam.readers.cells import Line, count_numbers, number, numbers_in
+from rcaam.readers import axes
+from rcaam.readers.cells import SplitLine, count_numbers, number, numbers_in
 from rcaam.readers.schema import Schema
 from rcaam.readers.table import LABEL_NAMES, Hints, NoRows, check_width, label_text
 from rcaam.readers.text import PROBE_LINES, Text
@@ -22,8 +22,8 @@ _LONG = 8
 @dataclass(frozen=True)
 class Layout:
     header: list[str]
-    """Its cells, or none."""
-    body: list[Line]
+    """The header's cells, if there is one."""
+    body: list[SplitLine]
     """The first rows of data."""
     span: range
     """The columns, less the empty ones at either side."""
@@ -31,7 +31,7 @@ class Layout:
 
     @property
     def names(self) -> list[str]:
-        """Of the columns in `span`. NumPy and MATLAB write their headers as comments."""
+        """The names of the columns in `span`, less the comment mark that NumPy and MATLAB put first."""
         first, *rest = self.header[self.span.start :] or [""] * len(self.span)
         return [label_text(first.lstrip("#% ") or first), *map(label_text, rest)]
 
@@ -53,7 +53,7 @@ def find_layout(text: Text, hints: Hints, waiting: bool = False) -> Layout:
         return (counts[i] > 0 and len(cells) == width) or 2 * counts[i] > max(2, len(cells))
 
     first = next(filter(is_data, range(full[0])), full[0])
-    for i in range(first, full[0] + 1):
+    for i in range(first, full[0] + 1):  # the first line of numbers may be a header too
         below = [cells for _, cells in lines[i + 1 :] if cells != lines[i][1]]
         if 2 * len(lines[i][1]) > width and _is_axis(lines[i], below, hints, title is not None, waiting):
             title, first = i if title is None else title, i + 1
@@ -61,7 +61,7 @@ def find_layout(text: Text, hints: Hints, waiting: bool = False) -> Layout:
     header = [] if title is None else lines[title][1]
     body = [line for line in lines[first:] if line[1] != header]
     if not body:
-        raise NoRows("there is a header but no rows")
+        raise NoRows
     if header and len(header) == width - 1 and text.head[body[0][0] - 1].startswith('"'):
         header = ["", *header]  # R gives its quoted row names no title
     filled = (header or body[0][1], *(cells for _, cells in body))
@@ -75,9 +75,9 @@ def find_layout(text: Text, hints: Hints, waiting: bool = False) -> Layout:
     return Layout(header, body, range(margin, len(header) or width), tuple(notes))
 
 
-def _probe(text: Text) -> tuple[list[Line], list[int]]:
+def _probe(text: Text) -> tuple[list[SplitLine], list[int]]:
     """The first lines that are not blank, and how many numbers each has."""
-    lines: list[Line] = []
+    lines: list[SplitLine] = []
     counts: list[int] = []
     for line in text.cells(text.filled[: PROBE_LINES + 50]):
         if len(line[1]) > _PROBE_NUMBERS:
@@ -101,8 +101,8 @@ def _telling_names(hints: Hints) -> set[str]:
     return (words - {"first", "last"}) | {"label", "x0", "x1"}
 
 
-def _worded_header(above: Sequence[Line], width: int, hints: Hints) -> int | None:
-    """Its place among the lines above the data, where titles and units also stand."""
+def _worded_header(above: Sequence[SplitLine], width: int, hints: Hints) -> int | None:
+    """Which of the lines above the data is a header of words, and not a title or the units."""
     telling = _telling_names(hints)
     named, others = [], []
     for i, (_, cells) in enumerate(above):
@@ -118,7 +118,7 @@ def _worded_header(above: Sequence[Line], width: int, hints: Hints) -> int | Non
     return named[-1] if named else others[0] if others else None
 
 
-def _is_axis(line: Line, below: list[list[str]], hints: Hints, headed: bool, waiting: bool) -> bool:
+def _is_axis(line: SplitLine, below: list[list[str]], hints: Hints, headed: bool, waiting: bool) -> bool:
     """Whether a line of numbers is a header, such as wavelengths. One of words may stand above it."""
     at, cells = line
     if hints.header:
@@ -131,42 +131,42 @@ def _is_axis(line: Line, below: list[list[str]], hints: Hints, headed: bool, wai
     known = model.axis or numbers_in(model.columns)
     folded = {word.casefold().lstrip("#% ") for word in words.values()}
     numeric = [numbers_in(column) for column in under.values() if 0 < len(column) == count_numbers(column)]
-    if (
-        folded & _telling_names(hints)
-        or (known and sorted(known) == sorted(values))
-        or any(len(column) > 5 and names.is_monotonic(column) for column in numeric)
-    ):
+    heads_a_count = any(len(column) > 5 and axes.is_monotonic(column) for column in numeric)
+    if heads_a_count or folded & _telling_names(hints) or (known and sorted(known) == sorted(values)):
         return True
     even = _is_even(values)
-    if not even and not names.is_monotonic(values):
+    if not even and not axes.is_monotonic(values):
         return False
     if not folded.isdisjoint(LABEL_NAMES):
         return True
     if not below:
         if waiting and even and (known or words or values[0] == 0):
-            raise NoRows("there is a header but no rows")
+            raise NoRows
         return False
     # The numbers are in order, but a signal's may be too. It takes two more signs; one alone is a doubt.
     rows, long = [numbers_in(row) for row in below[:50]], len(values) >= _LONG
     low, high = (pick((value for row in rows for value in row), default=0) for pick in (min, max))
     far = 2 * sum(not 2 * low - high <= value <= 2 * high - low for value in values) > len(values)
-    fractions = any(not value.is_integer() for row in rows for value in row)
+    fractional = [any(not value.is_integer() for value in row) for row in rows]
+    counts = values == list(range(len(values)))
+    # Two or three numbers say little, unless they are pandas' 0, 1, 2 above rows that are never whole.
+    unnamed = counts and "0" in cells and len(rows) > 2 and all(fractional) and not model.downward
     signs = {
-        "no row is like it": (even or long) and not any(map(_is_even if even else names.is_monotonic, rows)),
+        "no row is like it": (even or long) and not any(map(_is_even if even else axes.is_monotonic, rows)),
         "it lies far from the rows": far and (even or long or words),
         "its word is no label": numeric or any(len(set(column)) < len(column) for column in under.values()),
-        "it counts from 0": values == list(range(len(values))) and (long or fractions),
-        "it takes exact steps, far from 0": min(values) >= 100 and names.is_even(values, 1e-6),
+        "it counts from 0": counts and (long or any(fractional)),
+        "it takes exact steps, far from 0": min(values) >= 100 and axes.is_even(values, 1e-6),
         "the model has an axis": even and known,
     }
     shown = sum(map(bool, signs.values()))
-    if shown > 1 and (even or far) and (words or len(values) > 3):
+    if shown > 1 and (even or far or unnamed) and (words or len(values) > 3):
         return True
-    if shown and long and not headed and (even or far or not hints.schema):
+    if not headed and (unnamed or (shown and long and (even or far or not hints.schema))):
         raise InputError(f"line {at} could be a header or data: choose with --header yes or --header no")
     return False
 
 
 def _is_even(values: list[float]) -> bool:
     """An axis may come with its columns shuffled."""
-    return names.is_even(sorted(values) if len(set(values)) == len(values) >= _LONG else values, 0.1)
+    return axes.is_even(sorted(values) if len(set(values)) == len(values) >= _LONG else values, 0.1)

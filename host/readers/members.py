@@ -10,9 +10,8 @@ from rcaam.output import progress
 from rcaam.readers import folders, formats, sound
 from rcaam.readers.schema import Schema
 from rcaam.readers.shapes import MAX_PADDED, conform, join
-from rcaam.readers.table import Hints, NoRows, Table, blame, check_size
+from rcaam.readers.table import BATCH_VALUES, Hints, NoRows, Table, blame, check_size
 
-_BATCH_VALUES = 2**20
 _REMARKS = re.compile(r"(read_?me|licen[cs]e|notes?|meta_?data|labels|info)(\.\w+)?", re.IGNORECASE)
 _NOTHING = "the folder holds no recordings, tables of numbers, Touchstone sweeps or images"
 
@@ -24,21 +23,21 @@ def batches(path: Path, hints: Hints, whole: bool) -> Iterator[Table]:
     kind = folders.kind(path)
     formats.check_kind(kind)
     files, recordings = _files(path, kind, hints.labelled), kind is folders.SOUNDS
-    each, first = replace(hints, labelled=False, group=None), None
+    each, reference = replace(hints, labelled=False, group=None), None
     if recordings and whole:
-        each = replace(each, schema=sound.survey(files, hints.model))
+        each = replace(each, schema=sound.shared_schema(files, hints.model))
     elif not hints.model:
-        first, schema = _reference(files, each)
+        reference, schema = _reference(files, each)
         each = replace(each, schema=schema)
     read: list[Path] = []
     parts: list[Table] = []
     rows = widest = 0
     for file in progress(files, "reading"):
         try:
-            table = _read(file, each, whole, first)
+            table = _read(file, each, whole, reference)
         except NoRows:
             continue
-        if not whole and parts and (rows + len(table)) * max(widest, table.samples.shape[1]) > _BATCH_VALUES:
+        if not whole and parts and (rows + len(table)) * max(widest, table.samples.shape[1]) > BATCH_VALUES:
             yield join(parts)
             parts, rows, widest = [], 0, 0
         rows, widest = rows + len(table), max(widest, table.samples.shape[1])
@@ -48,18 +47,15 @@ def batches(path: Path, hints: Hints, whole: bool) -> Iterator[Table]:
     if not parts:
         raise InputError(_NOTHING)
     table = join(parts)
-    if first and table.lengths is not None and table.lengths.min() == table.lengths.max():
+    # A reference file allowed for series of any length, but they may all have turned out the same.
+    if reference and table.lengths is not None and table.lengths.min() == table.lengths.max():
         table = replace(table, schema=replace(table.schema, ragged=False), lengths=None)
     origin = () if hints.schema else ("each file is labelled by its folder",)
     yield replace(table, notes=(*origin, *table.notes, *folders.left_out(path, read)))
 
 
-def _files(path: Path, kind: re.Pattern[str], labelled: bool) -> list[Path]:
-    files = [
-        file
-        for file in folders.find(path, kind)
-        if kind is folders.SOUNDS or not _REMARKS.fullmatch(file.name)
-    ]
+def _files(path: Path, kind: folders.FileKind, labelled: bool) -> list[Path]:
+    files = [f for f in folders.find(path, kind) if kind is folders.SOUNDS or not _REMARKS.fullmatch(f.name)]
     if not files:
         raise InputError(_NOTHING)
     if labelled:
@@ -68,15 +64,15 @@ def _files(path: Path, kind: re.Pattern[str], labelled: bool) -> list[Path]:
     return files
 
 
-def _read(file: Path, hints: Hints, whole: bool, like: Path | None = None) -> Table:
-    """In training, the schema that the file must fit comes from the file `like`, not from a model."""
+def _read(file: Path, hints: Hints, whole: bool, reference: Path | None = None) -> Table:
+    """In training, the schema that the file must fit comes from the `reference` file, not from a model."""
     with blame(file):
         try:
             table = join(formats.batches(file, hints, whole, member=True))
             return conform(table, hints.schema, hints.bits)
         except InputError as error:
-            if like:
-                error.args = (str(error).replace("the model takes", f"{like} has"),)
+            if reference:
+                error.args = (str(error).replace("the model takes", f"{reference} has"),)
             raise
 
 
@@ -94,12 +90,8 @@ def _reference(files: list[Path], hints: Hints) -> tuple[Path, Schema]:
 
 
 def _named(table: Table, path: Path, file: Path, group: str | None) -> Table:
-    """With the label and group that the file's path gives. The group of ann_3.wav, by name, is ann."""
+    """The table with the label and group that its path gives. The group of ann_3.wav, by name, is ann."""
     label = folders.labels(path, [file])
     own = file.parent.name if group == "folder" else re.split(r"[\s_.-]", file.name)[0]
-    return replace(
-        table,
-        labels=label * len(table) if label else table.labels,
-        files=[str(file)] * len(table),
-        groups=[own] * len(table) if group else None,
-    )
+    labels, groups = label * len(table) if label else table.labels, [own] * len(table) if group else None
+    return replace(table, labels=labels, files=[str(file)] * len(table), groups=groups)

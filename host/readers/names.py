@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from rcaam.golden.errors import InputError
+from rcaam.readers.axes import align, is_count
 
 _NUMBERED = re.compile(r"(\D*?)((?:(?<![a-z])[+-])?\d+(?:[.,]\d+)?(?:e[+-]?\d+)?)(.*)", re.ASCII)
 
@@ -16,6 +16,22 @@ _NUMBERED = re.compile(r"(\D*?)((?:(?<![a-z])[+-])?\d+(?:[.,]\d+)?(?:e[+-]?\d+)?
 def plain(name: str) -> str:
     """One spelling for a name, whatever its case and whatever stands between its words."""
     return re.sub(r"(?<!\d)[\s_.]+|[\s_.]+(?!\d)", "", name.casefold())
+
+
+def locate(header: Sequence[str], request: str) -> int:
+    """The place of the column that a flag asks for."""
+    for spell in (str, plain):
+        found = [i for i, name in enumerate(header) if name and spell(name) == spell(request)]
+        if len(found) > 1:
+            raise InputError(f"the header has {len(found)} columns called {request}")
+        if found:
+            return found[0]
+    places = {"first": 0, "last": len(header) - 1} | {str(i + 1): i for i in range(len(header))}
+    if request not in places:
+        raise InputError(
+            f"there is no column {request!r} among the {len(header)}: give a name, first, last or a number"
+        )
+    return places[request]
 
 
 def family(names: Sequence[str]) -> tuple[str, dict[int, float]]:
@@ -32,50 +48,11 @@ def family(names: Sequence[str]) -> tuple[str, dict[int, float]]:
     return form[0], {i: float(m[2].replace(",", ".")) for i, m in found.items() if m.group(1, 3) == form}
 
 
-def is_count(values: Sequence[float]) -> bool:
-    """Whether these are 0, 1, 2, ... or 1, 2, 3, ... in some order, which says nothing but the order."""
-    first = min(values, default=0)
-    return first in (0, 1) and sorted(values) == list(range(int(first), int(first) + len(values)))
-
-
-def is_monotonic(values: ArrayLike) -> bool:
-    steps = np.diff(values)
-    return bool(len(steps) and ((steps > 0).all() or (steps < 0).all()))
-
-
-def is_even(values: ArrayLike, tolerance: float = 0.35) -> bool:
-    """Whether most steps are about the same, as along an axis or from one time stamp to the next."""
-    steps = np.diff(values)
-    if len(steps) < 2:
-        return False
-    usual = np.sort(steps)[len(steps) // 2]
-    return bool(usual and np.mean(np.abs(steps - usual) <= tolerance * abs(usual)) >= 0.8)
-
-
 def axis_of(names: Sequence[str]) -> tuple[float, ...]:
     """The wavelengths, frequencies or times that the names stand for, if they all do."""
     values = list(family(names)[1].values())
-    sound = len(set(values)) == len(names) > 1 and np.isfinite(values).all()
-    return tuple(values) if sound and not is_count(values) else ()
-
-
-def align(found: Sequence[float], wanted: Sequence[float]) -> list[int]:
-    """The place in one axis of each point of the model's, to within a quarter of a step."""
-    order = np.argsort(found, kind="stable")
-    have, want = np.asarray(found)[order], np.asarray(wanted)
-    nearest = np.searchsorted((have[1:] + have[:-1]) / 2, want)
-    points = np.unique(want)
-    steps = np.interp(want, points, np.gradient(points)) if len(points) > 1 else 0
-    if len(set(nearest.tolist())) < len(want) or (np.abs(have[nearest] - want) > steps / 4).any():
-        raise other_axis(found, wanted)
-    return order[nearest].tolist()
-
-
-def other_axis(found: Sequence[float], wanted: Sequence[float]) -> InputError:
-    ours, theirs = (f"{len(axis)} points from {min(axis):.8g} to {max(axis):.8g}" for axis in (found, wanted))
-    return InputError(
-        f"the axis has {ours}, but the model takes {'them spaced otherwise' if ours == theirs else theirs}"
-    )
+    valid = len(set(values)) == len(names) > 1 and np.isfinite(values).all()
+    return tuple(values) if valid and not is_count(values) else ()
 
 
 def match(

@@ -7,15 +7,17 @@ from itertools import takewhile
 import numpy as np
 
 from rcaam.golden.errors import InputError
-from rcaam.readers import names
+from rcaam.readers import axes, names
 from rcaam.readers.cells import number
-from rcaam.readers.columns import MANY, Column, find, likely_ids, sure_ids
+from rcaam.readers.columns import MANY, FileColumn, likely_ids, sure_ids
 from rcaam.readers.schema import Extra, Role, Schema
-from rcaam.readers.table import LABEL_NAMES, Hints, check_width, left_out
+from rcaam.readers.table import Hints, check_width, left_out
 
 _CHOOSE = "choose with --label NAME, first, last or a column number"
 
-Claims = dict[Column, Role]
+ColumnList = list[FileColumn]
+ColumnSet = set[FileColumn]
+Claims = dict[FileColumn, Role]
 """The columns that are known to hold something other than samples."""
 
 
@@ -26,17 +28,23 @@ class Roles:
     samples: list[int]
     """Their places, in the order of a row."""
     schema: Schema
-    """Of this table alone. Its `extras` are the other columns."""
+    """The layout of this table, not the model's. Its `extras` are the other columns."""
     notes: tuple[str, ...]
+
+    @property
+    def places(self) -> dict[Role, int]:
+        """The columns of the label, the aspect and the group, where there are any."""
+        return {extra.role: extra.place for extra in self.schema.extras if extra.role != "left out"}
 
 
 def assign(header: Sequence[str], fetch: Callable[[int], Sequence[str]], hints: Hints) -> Roles:
     """`header` has each column's name, or "". `fetch` gives a column's cells in the surveyed rows."""
     check_width(len(header), spare=64)
-    columns = [Column(i, name, fetch) for i, name in enumerate(header)]
-    claims, kept = _given(columns, hints), {find(columns, name) for name in hints.keep}
-    if hints.model and not hints.model.ragged:
-        samples = _for_model(columns, claims, kept, hints.model, hints.known_labels)
+    columns = [FileColumn(i, name, fetch) for i, name in enumerate(header)]
+    claims = _given(header, columns, hints)
+    kept = {columns[names.locate(header, name)] for name in hints.keep}
+    if hints.fixed:
+        samples = _for_model(columns, claims, kept, hints.fixed, hints.known_labels)
     else:
         samples = _for_training(columns, claims, kept, hints.labelled)
     taken = set(samples)
@@ -50,12 +58,16 @@ def assign(header: Sequence[str], fetch: Callable[[int], Sequence[str]], hints: 
     return Roles([column.place for column in samples], schema, _notes(samples, others, hints.schema))
 
 
-def _given(columns: list[Column], hints: Hints) -> Claims:
+def _ends(columns: ColumnList) -> ColumnList:
+    return columns[:1] + columns[-1:]
+
+
+def _given(header: Sequence[str], columns: ColumnList, hints: Hints) -> Claims:
     """The roles that flags give, then those that names give: the model's, and the standard ones."""
     flags: list[tuple[str | None, Role]] = [(hints.label, "label"), (hints.group, "group")]
     claims: Claims = {}
     for request, role in (*flags, *((name, "left out") for name in hints.ignore)):
-        if request and claims.setdefault(find(columns, request), role) != role:
+        if request and claims.setdefault(columns[names.locate(header, request)], role) != role:
             raise InputError(f"column {request!r} is given two roles")
     remembered = hints.schema.extras if hints.schema else ()
     named: list[tuple[str, Role]] = [(extra.name, extra.role) for extra in remembered if extra.name]
@@ -68,27 +80,27 @@ def _given(columns: list[Column], hints: Hints) -> Claims:
     return claims
 
 
-def _for_training(columns: list[Column], claims: Claims, kept: set[Column], labelled: bool) -> list[Column]:
-    """The samples, by the table's own evidence. The label, if it is found, joins `claims`."""
+def _for_training(columns: ColumnList, claims: Claims, kept: ColumnSet, labelled: bool) -> ColumnList:
+    """The samples, by the table's own evidence. The label, if it is found, joins `claims`.
+
+    `sure` columns are samples for certain. `alike` ones are named as a set, like f0, f1, ..., so none
+    of them is an id, though one may be the label.
+    """
     free = [column for column in columns if column not in claims]
     prefix, numbers = names.family([column.name for column in free])
     family = {free[i]: value for i, value in numbers.items()}
     numbered = 3 * len(family) >= 2 * len(free) and len(family) > 2
-    axis = numbered and not prefix and not names.is_count(list(family.values()))
+    axis = numbered and not prefix and not axes.is_count(list(family.values()))
     sure = kept.union(family if prefix == "x" or axis else ())
-    alike = sure.union(family if numbered and prefix else ())  # f0, f1, ... may yet include the label
-    ids = [column for column in sure_ids(free, sure) if column.name.casefold() not in LABEL_NAMES]
-    ends, free = free[:1] + free[-1:], [column for column in free if column not in ids]
+    alike = sure.union(family if numbered and prefix else ())
+    ids = [column for column in sure_ids(free, sure) if not column.is_called_label]
+    whole_ends = [c for c in _ends(free) if c.is_distinct and c.is_whole and not c.is_called_id]
+    free = [column for column in free if column not in ids]
     if "label" not in claims.values() and (label := _find_label(free, sure, labelled, alike)):
-        inner = free[len(free) // 2]
         # Among bits or small integers, what looks like a row number may be labels with one row each.
-        if (
-            not label.words
-            and label.name.casefold() not in LABEL_NAMES
-            and inner.is_whole
-            and not inner.is_distinct
-        ):
-            _only([label, *(c for c in ends if c.is_distinct and c.is_whole and not c.is_called_id)])
+        inner = free[len(free) // 2]
+        if inner.is_whole and not (inner.is_distinct or label.words or label.is_called_label):
+            _only([label, *whole_ends])
         claims[label] = "label"
     free = [column for column in free if column in sure or not (column in claims or column.is_text)]
     if (axis and len(family) >= MANY) or (prefix == "x" and 10 * len(family) >= 9 * len(free)):
@@ -103,17 +115,17 @@ def _for_training(columns: list[Column], claims: Claims, kept: set[Column], labe
     return sorted(free, key=family.__getitem__) if prefix == "x" and family.keys() >= set(free) else free
 
 
-def _find_label(free: list[Column], sure: set[Column], labelled: bool, alike: set[Column]) -> Column | None:
-    """By name, then as text, then as whole numbers. The first of these that points anywhere decides."""
-    others, ends = [column for column in free if column not in sure], free[:1] + free[-1:]
+def _find_label(free: ColumnList, sure: ColumnSet, labelled: bool, alike: ColumnSet) -> FileColumn | None:
+    """The label column is sought by its name, then as text, then as whole numbers."""
+    others, ends = [column for column in free if column not in sure], _ends(free)
     has_x = any(column.name.casefold() == "x" for column in free)
     has_text = any(column.is_text for column in others)
 
-    def is_coordinate(c: Column) -> bool:
+    def is_coordinate(c: FileColumn) -> bool:
         varied = has_text and 2 * c.kinds > len(c.cells)
         return c.name.casefold() == "y" and (has_x or varied or not c.is_whole)
 
-    called = [column for column in others if column.name.casefold() in LABEL_NAMES]
+    called = [column for column in others if column.is_called_label]
     if label := _only([column for column in called if not is_coordinate(column)]):
         return label
     worded = [c for c in others if (c in ends or number(c.cells[0]) is None) and not c.is_called_remark]
@@ -131,12 +143,12 @@ def _find_label(free: list[Column], sure: set[Column], labelled: bool, alike: se
     return _only(worded + ([column for column in found if column not in alike] or found))
 
 
-def _numeric_labels(numeric: list[Column], sure: set[Column], fractions: bool) -> list[Column]:
+def _numeric_labels(numeric: ColumnList, sure: ColumnSet, fractions: bool) -> ColumnList:
     """The outer columns of whole numbers that vary and repeat. `fractions` says the samples are not whole."""
     ids = [c for c in likely_ids(numeric, sure, numbered=False) if c.is_distinct or c.is_clock]
     numeric = [column for column in numeric if column not in ids] or numeric
 
-    def has_classes(column: Column) -> bool:
+    def has_classes(column: FileColumn) -> bool:
         rows = len(column.cells)
         repeats = 2 * column.kinds <= rows or (fractions and not column.is_distinct) or rows < 3
         return column not in sure and column.is_whole and column.kinds > 1 and repeats
@@ -149,13 +161,14 @@ def _numeric_labels(numeric: list[Column], sure: set[Column], fractions: bool) -
     return found
 
 
-def _is_one_hot(run: list[Column]) -> bool:
+def _is_one_hot(run: ColumnList) -> bool:
     """Whether the first few columns together mark each row's class with a 1."""
     flags = list(takewhile(lambda c: set(c.values) == {0, 1} and len(c.values) == len(c.cells), run))
     return bool(flags) and bool((np.cumsum([c.values for c in flags], axis=0) == 1).all(axis=1).any())
 
 
-def _only(found: Sequence[Column]) -> Column | None:
+def _only(found: Sequence[FileColumn]) -> FileColumn | None:
+    """The label column, if there is a candidate. Two are refused."""
     if len(found) > 1:
         one, other, *_ = found
         raise InputError(f"the label column is ambiguous: it could be column {one} or {other}; {_CHOOSE}")
@@ -163,17 +176,17 @@ def _only(found: Sequence[Column]) -> Column | None:
 
 
 def _for_model(
-    columns: list[Column], claims: Claims, kept: set[Column], model: Schema, labels: Sequence[str]
-) -> list[Column]:
+    columns: ColumnList, claims: Claims, kept: ColumnSet, model: Schema, labels: Sequence[str]
+) -> ColumnList:
     """The samples by name if the names say; or else in order, less the columns that cannot be samples."""
     width, free = model.width or 0, [column for column in columns if column not in claims]
     places = names.match([column.name for column in free], model.columns, model.axis, width)
     samples = [free[i] for i in places or ()]
     sure = kept.union(samples)
-    spare = len(free) > width or any(column.is_text for column in free[:1] + free[-1:])
+    spare = len(free) > width or any(column.is_text for column in _ends(free))
     if spare and "label" not in claims.values():
         others = [column for column in free if column not in sure]
-        if label := _find_known_label(others, len(columns), model, labels):
+        if label := _query_label(others, len(columns), model, labels):
             claims[label] = "label"
     if samples:
         return samples
@@ -184,7 +197,7 @@ def _for_model(
     if len(free) > width and len(free) - len(ids := sure_ids(free, sure)) >= width:
         free = [column for column in free if column not in ids]
     if len(free) == width + 1 and "label" not in claims.values():
-        ends = [column for column in (free[0], free[-1]) if column.is_whole and column not in sure]
+        ends = [column for column in _ends(free) if column.is_whole and column not in sure]
         if len(ends) == 1:  # labels that the model does not have
             claims[ends[0]] = "label"
             free.remove(ends[0])
@@ -194,7 +207,7 @@ def _for_model(
     return free
 
 
-def _as_in_training(columns: list[Column], claims: Claims, model: Schema) -> Claims:
+def _as_in_training(columns: ColumnList, claims: Claims, model: Schema) -> Claims:
     """The training table's other columns, if the count says that all are here, or all but the label."""
     count = len(columns) - (model.width or 0)
     extras = list(model.extras)
@@ -208,23 +221,20 @@ def _as_in_training(columns: list[Column], claims: Claims, model: Schema) -> Cla
     return alike | claims if agree else {}
 
 
-def _find_known_label(
-    others: list[Column], count: int, model: Schema, labels: Sequence[str]
-) -> Column | None:
+def _query_label(others: ColumnList, count: int, model: Schema, labels: Sequence[str]) -> FileColumn | None:
     """In a query, labels only score the answers. Where they are in doubt there are none."""
     known = {*labels, *map(number, labels)} - {None}
     as_trained = count == (model.width or 0) + len(model.extras)
     place = next((extra.place for extra in model.extras if extra.role == "label" and as_trained), None)
-    outer = [
-        c for c in others if c in (others[0], others[-1]) or c.place == place or number(c.cells[0]) is None
-    ]
+    outer = [c for c in others if c in _ends(others) or c.place == place or number(c.cells[0]) is None]
 
-    def is_known(column: Column) -> bool:
+    def is_known(column: FileColumn) -> bool:
         hits = [cell in known or number(cell) in known for cell in set(column.cells)]
         return any(hits) if column.words else all(hits) and not column.is_called_id
 
-    tests: tuple[Callable[[Column], object], ...] = (
-        lambda c: c.name.casefold() in LABEL_NAMES and c.name.casefold() != "y",
+    # The strongest evidence comes first, and the first test that picks out one column decides.
+    tests: tuple[Callable[[FileColumn], object], ...] = (
+        lambda c: c.is_called_label and c.name.casefold() != "y",
         lambda c: c.words and is_known(c),
         lambda c: c.place == place and (c.words or is_known(c)),
         lambda c: is_known(c) and not c.is_id,
@@ -233,7 +243,7 @@ def _find_known_label(
     return next((found[0] for test in tests if len(found := list(filter(test, outer))) == 1), None)
 
 
-def _no_labels(first: Column, is_sample: bool) -> InputError:
+def _no_labels(first: FileColumn, is_sample: bool) -> InputError:
     if is_sample or not first.is_id:
         return InputError(f"no column holds labels: name one `label`, or {_CHOOSE}")
     return InputError(
@@ -243,8 +253,8 @@ def _no_labels(first: Column, is_sample: bool) -> InputError:
     )
 
 
-def _notes(samples: list[Column], others: Claims, model: Schema | None) -> tuple[str, ...]:
-    """For a query, only what the model does not account for."""
+def _notes(samples: ColumnList, others: Claims, model: Schema | None) -> tuple[str, ...]:
+    """What each column was taken for. A query's notes tell only what the model does not account for."""
     usual = {extra.name for extra in model.extras} if model else set()
     notes = left_out("column", [str(c) for c in others if others[c] == "left out" and c.name not in usual])
     if model:

@@ -8,8 +8,9 @@ from functools import partial
 import numpy as np
 
 from rcaam.golden.errors import InputError
-from rcaam.readers.cells import Notation, Parser, count_numbers, find_notation, split
+from rcaam.readers.cells import Notation, count_numbers, find_notation, split
 from rcaam.readers.layout import Layout
+from rcaam.readers.parser import Parser
 from rcaam.readers.roles import assign
 from rcaam.readers.schema import Role
 from rcaam.readers.table import Hints, Table, label_text
@@ -29,7 +30,7 @@ def batches(text: Text, layout: Layout, hints: Hints, whole: bool) -> Iterator[T
         "group": partial(_name, what="group", required=not hints.schema),
         "aspect": partial(_aspect, notation=notation),
     }
-    places = {extra.role: margin + extra.place for extra in roles.schema.extras if extra.role in tidiers}
+    places = {role: margin + place for role, place in roles.places.items()}
     texts = {place: tidiers[role] for role, place in places.items()}
     parser = Parser(text.separator, notation, layout.span, samples, texts, layout.header, hints.bits)
     notes = (*text.notes, *layout.notes, *roles.notes)
@@ -63,7 +64,7 @@ def _survey(text: Text, layout: Layout, whole: bool) -> list[list[str]]:
 
 
 def _name(cell: str, what: str, required: bool) -> str:
-    """`numpy.savetxt` writes the label 3 as 3.000000000000000000e+00."""
+    """A label or a group. One that `numpy.savetxt` wrote as 3.000000000000000000e+00 is `3`."""
     name = label_text(float(cell) if _SAVED_AS_FLOAT.fullmatch(cell.strip()) else cell)
     if required and not name:
         raise InputError(f"the {what} is missing")

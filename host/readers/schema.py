@@ -37,7 +37,7 @@ class Schema:
     ragged: bool = False
     """The signatures are recordings of any length, padded with zeros. `length` is that of the longest."""
     rate: int | None = None
-    """Samples a second, of sound files."""
+    """Samples a second, if the signatures are sound files."""
     columns: tuple[str, ...] = ()
     """The header's names for the samples, in a row's order. Empty if there were none, or just x0, x1, ..."""
     axis: tuple[float, ...] = ()
@@ -54,7 +54,7 @@ class Schema:
     def __post_init__(self) -> None:
         counts = (self.channels, *(count for count in (self.length, self.rate) if count is not None))
         names = (*self.columns, *self.channel_names, *(extra.name for extra in self.extras))
-        sound = (
+        valid = (
             all(type(count) is int and count > 0 for count in counts)
             and all(type(flag) is bool for flag in (self.iq, self.ragged, self.downward))
             and self.low in (None, 0, -1)
@@ -65,12 +65,12 @@ class Schema:
             and all(isinstance(name, str) for name in names)
             and all(type(e.place) is int and e.role in get_args(Role) for e in self.extras)
         )
-        if not sound:
+        if not valid:
             raise InputError("the description of the table is inconsistent")
 
     @classmethod
     def of(cls, length: int | None, columns: Sequence[str] = ()) -> Self:
-        """Of one real channel, with its columns' names if it has any."""
+        """The schema of a plain table, which has one real channel and may name its columns."""
         plain = all(re.fullmatch(f"[xX]0*{i}", name) for i, name in enumerate(columns))
         return cls(length) if plain else cls(length, columns=tuple(columns), axis=axis_of(columns))
 
@@ -89,7 +89,7 @@ class Schema:
         parts = samples.reshape(len(samples), 1 + self.iq, self.channels, -1)
         return parts[:, 0] + 1j * parts[:, 1] if self.iq else parts[:, 0]
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self) -> dict[str, object]:
         return asdict(self)
 
     @classmethod

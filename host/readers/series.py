@@ -8,7 +8,7 @@ import numpy as np
 from rcaam.golden.errors import InputError
 from rcaam.readers.cells import Notation
 from rcaam.readers.shapes import from_array, join
-from rcaam.readers.table import Hints, NoRows, Table, label_text
+from rcaam.readers.table import Hints, Table, label_text
 from rcaam.readers.text import Text
 
 
@@ -16,7 +16,6 @@ def batches(text: Text, hints: Hints, whole: bool) -> Iterator[Table]:
     if whole:
         text.survey(lambda lines: sum(line.count(",") for line in lines))
     settings: dict[str, bool] = {}
-    empty = True
     for start, lines in text.chunks():
         rows = []
         for at, line in enumerate(map(str.strip, lines), start):
@@ -33,17 +32,12 @@ def batches(text: Text, hints: Hints, whole: bool) -> Iterator[Table]:
             except InputError as error:
                 raise InputError(f"line {at}: {str(error).removeprefix('row 1, ')}") from None
         if rows:
-            empty = False
             yield join(rows)
-    if empty:
-        raise NoRows("there are no rows after @data")
 
 
 def _row(line: str, settings: dict[str, bool], hints: Hints) -> Table:
     if settings.get("@timestamps"):
-        raise InputError(
-            "series with time stamps are not read: save the values alone, with @timeStamps false"
-        )
+        raise InputError("series with time stamps are not read: save the values with @timeStamps false")
     channels = line.split(":")
     labelled = settings.get("@classlabel", False)
     label = label_text(channels.pop()) if labelled or settings.get("@targetlabel") else ""
@@ -54,13 +48,9 @@ def _row(line: str, settings: dict[str, bool], hints: Hints) -> Table:
         raise InputError("the channels differ in length")
     try:
         values = np.array([cells], np.float64)
-    except ValueError:
+    except ValueError:  # cell by cell, to name the one that is no number
         values = np.array([[[Notation().value(cell.strip()) for cell in channel] for channel in cells]])
     table = from_array(values)
-    unequal = settings.get("@equallength") is False
-    return replace(
-        table,
-        labels=[label] if labelled else None,
-        schema=replace(table.schema, ragged=unequal),
-        lengths=np.array([values.shape[2]]) if unequal else None,
-    )
+    schema = replace(table.schema, ragged=settings.get("@equallength") is False)
+    lengths = np.array([schema.length]) if schema.ragged else None
+    return Table(table.samples, [label] if labelled else None, schema=schema, lengths=lengths)

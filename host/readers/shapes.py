@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from rcaam.golden.errors import InputError
 from rcaam.readers import names
 from rcaam.readers.schema import Schema
-from rcaam.readers.table import NoRows, Table, as_samples, check_size, first_fault
+from rcaam.readers.table import NoRows, Table, as_samples, check_size
 
 MAX_PADDED = 100_000_000
 """Values in a table of recordings, once they are padded to the longest."""
@@ -29,7 +29,7 @@ def as_table(values: ArrayLike, schema: Schema | None = None, bits: bool = False
     header, array = list(map(str, getattr(values, "columns", ()))), np.asarray(values)
     if header == list(map(str, range(len(header)))):  # what pandas has for no names
         header = []
-    if header and schema and schema.width and not schema.ragged and not schema.iq:
+    if header and schema and schema.width and not (schema.ragged or schema.iq):
         if places := names.match(header, schema.columns, schema.axis, schema.width):
             array = array[:, places]
         elif len(header) == schema.width:
@@ -49,7 +49,7 @@ def as_table(values: ArrayLike, schema: Schema | None = None, bits: bool = False
 
 
 def from_array(array: NDArray[np.generic], start: int = 0) -> Table:
-    """Of rows x samples, or rows x channels x samples. `start` rows came before these."""
+    """The table of an array of rows x samples, or rows x channels x samples. `start` rows came before it."""
     if array.ndim not in (2, 3) or array.dtype.kind not in "biufc" or 0 in array.shape[1:]:
         raise InputError(
             "samples must be rows x columns, or rows x channels x samples, of numbers, "
@@ -63,7 +63,7 @@ def from_array(array: NDArray[np.generic], start: int = 0) -> Table:
 
 
 def from_signals(signals: Sequence[NDArray[np.generic]]) -> Table:
-    """Of signatures that may differ in length, each samples or channels x samples."""
+    """The table of signatures that may differ in length. Each is samples, or channels x samples."""
     return join([from_array(signal[np.newaxis], row) for row, signal in enumerate(signals)])
 
 
@@ -71,7 +71,7 @@ def join(tables: Iterable[Table]) -> Table:
     """One table after another. Where their lengths differ, each channel is padded with zeros."""
     parts = list(tables)
     if not parts:
-        raise NoRows("there is a header but no rows")
+        raise NoRows
     first, rows = parts[0], sum(map(len, parts))
     if len(parts) == 1:
         return first
@@ -94,14 +94,13 @@ def join(tables: Iterable[Table]) -> Table:
         return list(chain.from_iterable(filled)) if any(given) else None
 
     aspects = [np.full(len(part), np.nan) if part.aspects is None else part.aspects for part in parts]
+    padded = replace(first.schema, length=length, ragged=True, columns=(), axis=()) if ragged else None
     return Table(
         samples.reshape(rows, -1),
         texts("labels"),
         np.concatenate(aspects) if any(part.aspects is not None for part in parts) else None,
         files=texts("files"),
-        schema=replace(first.schema, length=length, ragged=True, columns=(), axis=())
-        if ragged
-        else first.schema,
+        schema=padded or first.schema,
         groups=texts("groups"),
         lengths=lengths if ragged else None,
         notes=tuple(dict.fromkeys(note for part in parts for note in part.notes)),
@@ -111,12 +110,13 @@ def join(tables: Iterable[Table]) -> Table:
 def conform(table: Table, model: Schema | None, bits: bool) -> Table:
     """The table as the model's rows. With no model, its schema learns whether it holds bits."""
     samples, own = table.samples, table.schema
-    if bits and (fault := first_fault(samples, bits)):
-        raise InputError(f"row {fault.row + 1}, column {fault.column + 1}: {fault.cause}")
+    if bits:
+        as_samples(samples, bits)  # which refuses any other value
     if model is None or model.length is None:
         low = -1 if samples.min(initial=0) == -1 else 0
         binary = all(((rows == 1) | (rows == low)).all() for rows in (samples[:1], samples))
         return replace(table, schema=replace(own, low=low)) if binary else table
+    # A plain table may hold all the model's channels in each row, one after another.
     flat = own.planes == 1 and own.width == model.width and not own.ragged
     if own.planes != model.planes and not flat:
         if own.planes == 1 and not (own.ragged or model.ragged):

@@ -13,7 +13,7 @@ import numpy as np
 from rcaam.golden.errors import InputError
 from rcaam.readers.schema import Schema
 from rcaam.readers.shapes import MAX_PADDED
-from rcaam.readers.table import Table, check_size, first_fault
+from rcaam.readers.table import Table, check_size, find_bad_sample
 
 if TYPE_CHECKING:
     from soundfile import SoundFile
@@ -32,8 +32,8 @@ def open_sound(path: Path) -> Iterator["SoundFile"]:
             raise InputError(f"{path}: not a readable sound file: {error.error_string}") from None
 
 
-def survey(files: Sequence[Path], model: Schema | None) -> Schema:
-    """From their headers alone: the rate and channels that the recordings will share, if they fit."""
+def shared_schema(files: Sequence[Path], model: Schema | None) -> Schema:
+    """The rate and channels that the recordings will share. Their headers show whether they are too long."""
     headers = []
     for path in files:
         with open_sound(path) as sound:
@@ -52,8 +52,8 @@ def read(path: Path, model: Schema | None) -> Table:
         check_size(sound.channels * sound.frames * max(own, rate) // own, MAX_PADDED)
         samples = sound.read(dtype="float32", always_2d=True).T
         cut = re.search(r"^data : \d+ \(should be", sound.extra_info, re.MULTILINE)
-    if fault := first_fault(samples, bits=False):
-        raise InputError(f"sample {fault.column + 1}: {fault.cause}")
+    if bad := find_bad_sample(samples, bits=False):
+        raise InputError(f"sample {bad.column + 1}: {bad.cause}")
     notes = [f"{path.name!r} is shorter than its header says"] if cut else []
     if model and model.planes == 1 < len(samples):
         notes.append(f"mixed {len(samples)} channels down to one")

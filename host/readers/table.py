@@ -21,11 +21,16 @@ MAX_VALUES = 20_000_000
 MAX_MAGNITUDE = 1e100
 """Beyond this, sums of squares overflow."""
 LABEL_NAMES = ("label", "labels", "class", "classes", "target", "category", "y")
+BATCH_VALUES = 2**20
+"""About so many values of an array or a folder are streamed at a time."""
 _BY_ROW = ("samples", "labels", "aspects", "files", "groups", "lengths")
 
 
 class NoRows(InputError):
     """The text has no data, or none so far."""
+
+    def __init__(self, message: str = "there is a header but no rows") -> None:
+        super().__init__(message)
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,6 +98,11 @@ class Hints:
         """The schema, if it says what shape a row has."""
         return self.schema if self.schema and self.schema.length else None
 
+    @property
+    def fixed(self) -> Schema | None:
+        """The model's schema, if it takes rows of one length only."""
+        return self.model if self.model and not self.model.ragged else None
+
 
 @contextmanager
 def blame(path: str | Path) -> Iterator[None]:
@@ -120,13 +130,13 @@ def label_text(value: object) -> str:
     return unicodedata.normalize("NFC", str(value)).rstrip("\0").strip()
 
 
-class Fault(NamedTuple):
+class BadSample(NamedTuple):
     row: int
     column: int
     cause: str
 
 
-def first_fault(samples: NDArray[np.floating], bits: bool) -> Fault | None:
+def find_bad_sample(samples: NDArray[np.floating], bits: bool) -> BadSample | None:
     """The first value that cannot be a sample."""
     if not bits and samples.dtype == np.float64 and np.vdot(samples, samples) < MAX_MAGNITUDE**2:
         return None  # one pass over the values is enough to clear them all
@@ -140,11 +150,11 @@ def first_fault(samples: NDArray[np.floating], bits: bool) -> Fault | None:
     else:
         return None
     row, column = divmod(int(bad.argmax()), samples.shape[1])
-    return Fault(row, column, f"{samples[row, column]:g} {cause}") if bad[row, column] else None
+    return BadSample(row, column, f"{samples[row, column]:g} {cause}") if bad[row, column] else None
 
 
 def check_width(samples: int, spare: int = 0) -> None:
-    """Of a table's rows. So many `spare` columns may yet turn out not to be samples."""
+    """Refuse rows that are too long, allowing for `spare` columns that may turn out not to be samples."""
     if not 1 <= samples <= MAX_SAMPLES + spare:
         raise InputError(f"rows have {samples:,} samples; from 1 to {MAX_SAMPLES:,} are allowed")
 
@@ -160,6 +170,6 @@ def as_samples(values: ArrayLike, bits: bool = False, start: int = 0) -> Floats:
     if samples.ndim != 2 or samples.dtype.kind not in "biuf" or not samples.shape[1]:
         raise InputError(f"samples must be rows x columns of numbers, not {samples.dtype} {samples.shape}")
     samples = np.ascontiguousarray(samples, np.float64)
-    if fault := first_fault(samples, bits):
-        raise InputError(f"row {start + fault.row + 1}, column {fault.column + 1}: {fault.cause}")
+    if bad := find_bad_sample(samples, bits):
+        raise InputError(f"row {start + bad.row + 1}, column {bad.column + 1}: {bad.cause}")
     return samples

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from rcaam.golden.errors import InputError
-from rcaam.readers import names, rows, traces
+from rcaam.readers import axes, names, rows, traces
 from rcaam.readers.cells import count_numbers, number, numbers_in
 from rcaam.readers.grid import read_grid
 from rcaam.readers.layout import Layout, find_layout
@@ -46,23 +46,22 @@ def _layout(text: Text, hints: Hints) -> Layout:
 
 
 def _runs_downward(layout: Layout, lines: int, hints: Hints, member: bool) -> bool:
+    """Whether each line is a sample, not a signature. A model's shape is the best evidence of that."""
     model, body = hints.model, [cells[layout.span.start : layout.span.stop] for _, cells in layout.body]
     longest = max(body, key=len)
     numeric = [i for i, cell in enumerate(longest) if number(cell) is not None]
     header = layout.names
     titles, folded = [header[i] for i in numeric], set(map(str.casefold, header))
     ends = [numbers_in([cells[i] for cells in body if i < len(cells)]) for i in numeric[:1] + numeric[-1:]]
-    axis = any(
-        len(values) > 5 and names.is_monotonic(values) and not names.is_count(values) for values in ends
-    )
+    axis = any(len(end) > 5 and axes.is_monotonic(end) and not axes.is_count(end) for end in ends)
     if "label" in folded and len(numeric) > traces.MAX_CHANNELS:
         return False
-    if model and not model.ragged:
+    if model and not model.ragged:  # a query of fixed length
         labelled = not numbers_in(titles) and not set(traces.stems(titles)).isdisjoint(hints.known_labels)
         if len(numeric) >= (model.width or 0):
             return lines >= (model.length or 0) and (labelled or (axis and model.downward))
         return labelled or axis or model.downward or len(numeric) <= model.planes + 1 < lines
-    if model or member:
+    if model or member:  # one signature of any length, with a few channels
         prefix, family = names.family(titles)
         channels = len(numeric) <= min(lines, max(traces.MAX_CHANNELS, model.planes + 2 if model else 0))
         return lines > 2 and (axis or channels) and not (prefix == "x" and len(family) > 3)

@@ -9,8 +9,7 @@ import numpy as np
 
 from rcaam.golden.encoders import Floats
 from rcaam.golden.errors import InputError
-from rcaam.readers import names
-from rcaam.readers.columns import Column, find
+from rcaam.readers import axes, names
 from rcaam.readers.grid import Grid
 from rcaam.readers.schema import Schema
 from rcaam.readers.table import Hints, Table, left_out
@@ -52,17 +51,16 @@ def signatures(grid: Grid, hints: Hints, one: bool) -> Table:
     if hints.labelled and not all(titles):
         raise InputError("signatures in columns need a header with a label above each")
     labels = stems(titles) if are_copies(titles) else titles
-    return Table(
-        rows, labels, schema=schema, notes=("a signature in each column, labelled by the header", *notes)
-    )
+    notes = ("a signature in each column, labelled by the header", *notes)
+    return Table(rows, labels, schema=schema, notes=notes)
 
 
 def _columns(grid: Grid, hints: Hints) -> tuple[list[int], int | None]:
     """The columns of samples, and that of the axis. A column that only counts the lines is neither."""
     model, values = hints.model, grid.values.T
-    columns = [Column(i, title, lambda _: ()) for i, title in enumerate(grid.titles)]
-    ignored, kept = ({find(columns, name).place for name in flag} for flag in (hints.ignore, hints.keep))
-    places = [i for i in range(len(columns)) if i not in ignored]
+    ignored = {names.locate(grid.titles, name) for name in hints.ignore}
+    kept = {names.locate(grid.titles, name) for name in hints.keep}
+    places = [i for i in range(len(values)) if i not in ignored]
 
     def is_ordered(i: int) -> bool:
         steps = np.diff(values[i])
@@ -79,17 +77,17 @@ def _columns(grid: Grid, hints: Hints) -> tuple[list[int], int | None]:
     # A signal may rise all the way too. So an axis has a telling name, or comes first, or after the count.
     spare = max(0, len(places) - (model.planes if model else 1))
     first = places[: min(spare, 2 if spare and counts(places[0]) else 1)]
-    axes = [i for i in places[:3] + places[3:][-1:] if (i in first or is_known(i)) and is_ordered(i)]
-    axis = max((i for i in axes if not counts(i)), key=lambda i: (is_known(i), i), default=None)
+    ordered = [i for i in places[:3] + places[3:][-1:] if (i in first or is_known(i)) and is_ordered(i)]
+    axis = max((i for i in ordered if not counts(i)), key=lambda i: (is_known(i), i), default=None)
     # Some instruments write the axis again beside each spectrum.
-    places = [i for i in places if i not in axes and (axis is None or (values[i] != values[axis]).any())]
+    places = [i for i in places if i not in ordered and (axis is None or (values[i] != values[axis]).any())]
     if not places:
         raise InputError("there is an axis but no column of samples")
     return places, axis
 
 
 def _schema(grid: Grid, column: int | None, model: Schema | None) -> Schema:
-    """Of one channel. Time may start anywhere, so of such an axis only the step is kept."""
+    """The schema of one channel. Time may start anywhere, so of such an axis only the step is kept."""
     schema = Schema(len(grid.values), downward=True)
     if column is None:
         return schema
@@ -118,6 +116,8 @@ def _for_model(rows: Floats, titles: list[str], own: Schema, model: Schema, hint
     spelt, wanted = (list(map(names.plain, some)) for some in (titles, model.channel_names))
     if wanted and set(wanted) <= set(spelt):
         rows = rows[[spelt.index(name) for name in wanted]]
+    elif any(name in wanted and name != there for name, there in zip(spelt, wanted, strict=False)):
+        names.check_names(titles, model.channel_names)  # taking them in order would mix channels up
     labels = [t if t in hints.known_labels else stem for t, stem in zip(titles, stems(titles), strict=True)]
     labelled = model.planes == 1 and not set(labels).isdisjoint(hints.known_labels)
     # A table of rows may happen to have as many lines as the model has samples.
@@ -138,5 +138,5 @@ def _interpolate(rows: Floats, found: Sequence[float], wanted: Sequence[float]) 
     slack = max(0.01, 0.25 / (len(wanted) - 1)) * (high - low)
     inside = np.count_nonzero((have >= low - slack) & (have <= high + slack))
     if have[0] > low + slack or have[-1] < high - slack or 2 * inside <= len(wanted):
-        raise names.other_axis(found, wanted)
+        raise axes.mismatch(found, wanted)
     return np.array([np.interp(wanted, have, row[order]) for row in rows])

@@ -8,7 +8,6 @@ import warnings
 import zipfile
 import zlib
 from collections.abc import Mapping
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -16,26 +15,26 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rcaam.golden.errors import InputError
-from rcaam.readers.table import MAX_VALUES, check_size
+from rcaam.readers.table import MAX_VALUES, check_size, label_text
 from rcaam.readers.text import Text
 
-SUFFIXES = (".npy", ".npz", ".mat", ".arff")
-MAX_UNPACKED = 16 * MAX_VALUES
+MAX_ARRAY_BYTES = 16 * MAX_VALUES
+"""An NPZ or MAT file is unpacked into memory, so its size is checked first."""
 
-Array = NDArray[Any]
-"""Of whatever type the file has: numbers, text, records, or objects that are arrays of unequal length."""
+FileArray = NDArray[Any]
+"""An array of whatever type its file has: numbers, text, records, or arrays of unequal length."""
 
 
-def load(path: Path, suffix: str, whole: bool) -> tuple[dict[str, Array], dict[str, str]]:
+def load(path: Path, suffix: str) -> tuple[dict[str, FileArray], dict[str, str]]:
     """The arrays, and the kind of each MATLAB object, which cannot be read."""
-    with path.open("rb") as file:
+    objects: dict[str, str] = {}
+    with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
         try:
-            with warnings.catch_warnings(action="ignore"):
-                if suffix == ".npy":
-                    return _fields(np.lib.format.open_memmap(path, "r")), {}
-                if suffix == ".arff":
-                    return _arff(path), {}
-                return _matlab(file, whole) if suffix == ".mat" else (_zipped(file, whole), {})
+            if suffix == ".npy":
+                return _fields(np.lib.format.open_memmap(path, "r")), objects
+            if suffix == ".arff":
+                return _arff(path), objects
+            return _flatten(_matlab(file), objects) if suffix == ".mat" else _zipped(file), objects
         except InputError:
             raise
         except Exception as error:  # these parsers fail on damaged files in many ways
@@ -44,7 +43,7 @@ def load(path: Path, suffix: str, whole: bool) -> tuple[dict[str, Array], dict[s
             raise InputError(f"not a readable {suffix[1:].upper()} file ({str(error)[:80]!r})") from None
 
 
-def _fields(array: Array) -> dict[str, Array]:
+def _fields(array: FileArray) -> dict[str, FileArray]:
     """Records with a whole signature in one field are so many arrays. Other records are a table's rows."""
     fields = array.dtype.names or ()
     if any(array.dtype[field].shape for field in fields):
@@ -53,25 +52,18 @@ def _fields(array: Array) -> dict[str, Array]:
 
 
 def _check_unpacked(size: int) -> None:
-    if size > MAX_UNPACKED:
-        raise InputError(f"unpacks to over {MAX_UNPACKED // 10**6} MB: save it as NPY, or in parts")
+    if size > MAX_ARRAY_BYTES:
+        raise InputError(f"unpacks to over {MAX_ARRAY_BYTES // 10**6} MB: save it as NPY, or in parts")
 
 
-def _zipped(file: BinaryIO, whole: bool) -> dict[str, Array]:
-    with zipfile.ZipFile(file) as archive:
-        _check_unpacked(sum(member.file_size for member in archive.infolist()))
-        for name in (name for name in archive.namelist() if whole and name.endswith(".npy")):
-            with archive.open(name) as member:
-                old = np.lib.format.read_magic(member) == (1, 0)
-                read = np.lib.format.read_array_header_1_0 if old else np.lib.format.read_array_header_2_0
-                shape, _, kind = read(member)
-                check_size(math.prod(shape) * (1 + (kind.kind == "c")))
+def _zipped(file: BinaryIO) -> dict[str, FileArray]:
+    _check_unpacked(sum(entry.file_size for entry in zipfile.ZipFile(file).infolist()))
     file.seek(0)
     return {name: np.atleast_1d(array) for name, array in np.load(file, allow_pickle=False).items()}
 
 
-def _matlab(file: BinaryIO, whole: bool) -> tuple[dict[str, Array], dict[str, str]]:
-    from scipy.io import loadmat, whosmat
+def _matlab(file: BinaryIO) -> dict[str, object]:
+    from scipy.io import loadmat
     from scipy.io.matlab import matfile_version
 
     version = matfile_version(file)[0]
@@ -84,32 +76,24 @@ def _matlab(file: BinaryIO, whole: bool) -> tuple[dict[str, Array], dict[str, st
         (kind, size), start = tag.unpack(head), file.tell()
         inner = tag.unpack(zlib.decompressobj().decompress(file.read(1024), 8))[1] if kind == 15 else size
         unpacked += inner
-        if inner > size or start + size <= file.seek(0, io.SEEK_END):
+        if inner > size or start + size <= file.seek(0, io.SEEK_END):  # or else the file is cut short
             _check_unpacked(unpacked)
-            check_size(inner // 8 - 1000 if whole else 0)
         file.seek(start + size)
-    with suppress(TypeError):  # it cannot list a MATLAB object
-        file.seek(0)
-        check_size(max((math.prod(shape) for _, shape, _ in whosmat(file) if whole), default=0))
     file.seek(0)
-    objects: dict[str, str] = {}
-    return _flatten(loadmat(file, simplify_cells=True), objects), objects
+    return loadmat(file, simplify_cells=True)
 
 
-def _flatten(found: Mapping[str, object], objects: dict[str, str]) -> dict[str, Array]:
+def _flatten(found: Mapping[str, object], objects: dict[str, str]) -> dict[str, FileArray]:
     """Arrays by name, with the fields of structs brought out and cell arrays stacked."""
     from scipy.io.matlab import MatlabOpaque
     from scipy.sparse import sparray, spmatrix
 
-    arrays: dict[str, Array] = {}
+    arrays: dict[str, FileArray] = {}
     for name, value in found.items():
         if isinstance(value, list) and value and all(isinstance(item, dict) for item in value):
             value = {field: [item[field] for item in value] for field in value[0]}
         if isinstance(value, MatlabOpaque):
-            words = [
-                word.decode() if isinstance(word, bytes) else str(word)
-                for word in value.ravel()[0].item()[:3]
-            ]
+            words = list(map(label_text, value.ravel()[0].item()[:3]))  # its name, "MCOS" and its class
             objects[words[0] or name if name == "None" else name] = words[words.index("MCOS") + 1]
         elif isinstance(value, dict):
             inner = _flatten(value, objects)
@@ -122,7 +106,7 @@ def _flatten(found: Mapping[str, object], objects: dict[str, str]) -> dict[str, 
     return arrays
 
 
-def _stack(value: object) -> Array:
+def _stack(value: object) -> FileArray:
     if not isinstance(value, list) and not (isinstance(value, np.ndarray) and value.dtype == object):
         return np.atleast_1d(np.asarray(value))
     cells = [np.asarray(cell) for cell in (value if isinstance(value, list) else value.ravel())]
@@ -131,15 +115,10 @@ def _stack(value: object) -> Array:
     # A cell with several channels may have them either way round. The longer side is time.
     if all(cell.ndim == 2 for cell in cells) and sum(len(cell) - cell.shape[1] for cell in cells) > 0:
         cells = [cell.T for cell in cells]
-    if len({cell.shape for cell in cells}) <= 1:
-        return np.array(cells)
-    ragged = np.empty(len(cells), object)
-    for i, cell in enumerate(cells):
-        ragged[i] = cell
-    return ragged
+    return np.array(cells) if len({cell.shape for cell in cells}) <= 1 else np.fromiter(cells, object)
 
 
-def _arff(path: Path) -> dict[str, Array]:
+def _arff(path: Path) -> dict[str, FileArray]:
     from scipy.io.arff import loadarff
 
     text = Text.of(path)

@@ -5,18 +5,16 @@ import io
 import re
 import warnings
 import zipfile
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from collections.abc import Sequence
 from pathlib import Path
 
 from rcaam.golden.errors import InputError
 from rcaam.readers.cells import count_numbers
 from rcaam.readers.text import Text
 
-SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 MAX_CELLS = 4_000_000
 """Rows x columns of a sheet, empty cells included: the library holds them all in memory."""
-MAX_UNPACKED = 200_000_000
+MAX_WORKBOOK_BYTES = 200_000_000
 _TOO_LARGE = 'save the sheet as "CSV UTF-8", which may be larger'
 
 
@@ -27,15 +25,11 @@ def read(path: Path, wanted: str | None) -> Text:
     with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
         try:
             if zipfile.is_zipfile(file):
-                _check_size(zipfile.ZipFile(file))
+                _check_extent(zipfile.ZipFile(file))
             file.seek(0)
             book = CalamineWorkbook.from_filelike(file)
-            titles = [
-                title for title in book.sheet_names if wanted is None or title.casefold() == wanted.casefold()
-            ]
-            sheets = {
-                title: book.get_sheet_by_name(title).to_python(skip_empty_area=False) for title in titles
-            }
+            titles = [t for t in book.sheet_names if wanted is None or t.casefold() == wanted.casefold()]
+            sheets = {t: book.get_sheet_by_name(t).to_python(skip_empty_area=False) for t in titles}
         except (InputError, KeyboardInterrupt):
             raise
         except BaseException as error:  # a damaged file can make the library panic, which is no Exception
@@ -53,8 +47,8 @@ def read(path: Path, wanted: str | None) -> Text:
         )
     unused = ", ".join(repr(other) for other in others if sheets[other])
     notes = (f"read the sheet {title!r}, and left out {unused}",) if unused else ()
-    lines = list(_lines(sheets[title]))
-    return Text(lambda: (lines[at : at + 4096] for at in range(0, len(lines), 4096)), notes=notes)
+    runs = [_lines(sheets[title][at : at + 4096]) for at in range(0, len(sheets[title]), 4096)]
+    return Text(lambda: iter(runs), notes=notes)
 
 
 def _spell(cell: object) -> str:
@@ -63,26 +57,22 @@ def _spell(cell: object) -> str:
     return " ".join(str(cell).splitlines())
 
 
-def _lines(rows: Iterable[Sequence[object]]) -> Iterator[str]:
-    rows = iter(rows)
-    while some := list(islice(rows, 256)):
-        text = io.StringIO()
-        csv.writer(text, lineterminator="\n").writerows(map(_spell, row) for row in some)
-        yield from text.getvalue().split("\n")[:-1]
+def _lines(rows: Sequence[Sequence[object]]) -> list[str]:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(map(_spell, row) for row in rows)
+    return text.getvalue().splitlines()
 
 
-def _check_size(archive: zipfile.ZipFile) -> None:
-    """One stray cell in a far corner makes a small file a huge sheet."""
-    if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED:
-        raise InputError(f"unpacks to over {MAX_UNPACKED // 10**6} MB: {_TOO_LARGE}")
-    for name in archive.namelist():
-        if "worksheets/" in name and name.endswith(".xml"):
-            rows = columns = 0
-            with archive.open(name) as member:
-                while block := member.read(2**22):
-                    letters = set(re.findall(rb' r="([A-Z]{1,3})\d', block))
-                    widest = max(letters, key=lambda word: (len(word), word), default=b"")
-                    columns = max(columns, sum((c - 64) * 26**i for i, c in enumerate(reversed(widest))))
-                    rows = max([rows, *map(int, re.findall(rb'row r="(\d{1,9})"', block))])
-                    if rows * columns > MAX_CELLS:
-                        raise InputError(f"a sheet spans over {MAX_CELLS:,} cells: {_TOO_LARGE}")
+def _check_extent(archive: zipfile.ZipFile) -> None:
+    """One stray cell in a far corner makes a small file a huge sheet, so the cells' addresses are scanned."""
+    if sum(entry.file_size for entry in archive.infolist()) > MAX_WORKBOOK_BYTES:
+        raise InputError(f"unpacks to over {MAX_WORKBOOK_BYTES // 10**6} MB: {_TOO_LARGE}")
+    for name in filter(re.compile(r".*worksheets/.*\.xml").fullmatch, archive.namelist()):
+        rows = columns = 0
+        with archive.open(name) as sheet:
+            while block := sheet.read(2**22):
+                for letters in set(re.findall(rb' r="([A-Z]{1,3})\d', block)):  # A is 1, and AA is 27
+                    columns = max(columns, sum((c - 64) * 26**i for i, c in enumerate(reversed(letters))))
+                rows = max([rows, *map(int, re.findall(rb'row r="(\d{1,9})"', block))])
+                if rows * columns > MAX_CELLS:
+                    raise InputError(f"a sheet spans over {MAX_CELLS:,} cells: {_TOO_LARGE}")

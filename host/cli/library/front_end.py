@@ -27,9 +27,8 @@ def _parameter(text: str) -> str:
 
 def _gate(text: str) -> Reals:
     try:
-        start, stop = (
-            float(part.strip().removesuffix("ns")) for part in text.split(":" if ":" in text else ",")
-        )
+        parts = text.split(":" if ":" in text else ",")
+        start, stop = (float(part.strip().removesuffix("ns")) for part in parts)
     except ValueError:
         start = stop = np.nan
     if not -np.inf < start < stop < np.inf:

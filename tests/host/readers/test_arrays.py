@@ -81,3 +81,23 @@ def test_a_truncated_file_is_refused(tmp_path, suffix):
     path.write_bytes(path.read_bytes()[:200])
     with pytest.raises(InputError, match=f"not a readable {suffix.upper()} file"):
         read_table(path)
+
+
+@pytest.mark.parametrize("flags", [{"keep": ["train"]}, {"ignore": ["test"]}])
+def test_a_flag_chooses_between_matrices_that_hold_their_labels(tmp_path, flags):
+    path = save(tmp_path, "npz", {"train": np.c_[NUMBERS, X], "test": np.c_[NUMBERS, -X]})
+    table = read_table(path, Hints(**flags))
+    assert (table.samples.tolist(), table.labels) == (X.tolist(), ["1", "2", "2", "10"])
+
+
+def test_a_column_is_left_out_though_another_array_holds_the_labels(tmp_path, query):
+    path = save(tmp_path, "npz", {"X": X, "y": WORDS})
+    table = read_table(path, Hints(ignore=["last"]))
+    assert table.samples.tolist() == query(table, path).samples.tolist() == X[:, :-1].tolist()
+    with pytest.raises(InputError, match="there is no column 'typo'"):
+        read_table(path, Hints(ignore=["typo"]))
+
+
+def test_aspects_are_never_labels(tmp_path):
+    table = read_table(save(tmp_path, "npz", {"X": np.c_[NUMBERS, X], "Aspect": [0, 0, 5, 5]}))
+    assert (table.labels, table.aspects.tolist()) == (["1", "2", "2", "10"], [0, 0, 5, 5])

@@ -171,3 +171,13 @@ def test_recordings_of_any_length_rate_and_width(tmp_path, query):
     (tmp_path / "b/2.wav").write_text("not a recording")
     with pytest.raises(InputError, match=r"2.wav: not a readable sound file"):
         read_table(tmp_path)
+
+
+def test_a_channel_is_not_taken_for_another_of_the_models(save, query):
+    def log(header):
+        return lambda y: f"{header}\n" + lines("{x},{y},{i}.5", y, np.arange(20) / 50)
+
+    table = read_table(folder(save, log("t,ax,ay"), "csv"))
+    assert query(table, save(log("t,ax,other")(X[0]))).samples.tolist() == table.samples[:1].tolist()
+    with pytest.raises(InputError, match="no single column 'ax'"):
+        query(table, save(log("t,ay,az")(X[0])))

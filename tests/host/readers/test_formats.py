@@ -139,6 +139,6 @@ def test_limits(tmp_path, save, monkeypatch):
     for path in (save(CSV), tmp_path / "a.npz", tmp_path / "a.mat"):
         with pytest.raises(InputError, match="over the limit of 3 values"):
             read_table(path)
-    monkeypatch.setattr(text, "MAX_BYTES", 10)
+    monkeypatch.setattr(text, "MAX_TEXT_BYTES", 10)
     with pytest.raises(InputError, match="MB for a table that is read whole"):
         read_table(save(gzip.compress(CSV.encode()), "a.gz"))

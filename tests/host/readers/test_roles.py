@@ -158,3 +158,12 @@ def test_groups_and_aspects(save, query):
 
 def test_labels_that_are_nearly_the_same_are_pointed_out(save):
     assert "'Oak' and 'oak' are spelt" in read_table(save(csv(["Oak", *LABELS[1:]], X))).notes[-1]
+
+
+def test_two_columns_that_pandas_numbered(save, query):
+    table = read_table(save(csv(X[:, :2], LABELS, header=[0, 1, "kind"])))
+    assert (table.samples.tolist(), table.labels) == (X[:, :2].tolist(), LABELS)
+    bare = save(csv(X[:, :2], header=[0, 1]))
+    with pytest.raises(InputError, match="line 1 could be a header or data"):
+        query(read_table(save(csv(X[:, :2], LABELS), "train.csv")), bare)
+    assert query(table, bare).samples.tolist() == X[:, :2].tolist()

@@ -128,3 +128,15 @@ def test_streaming_keeps_every_row_and_line_number(save, monkeypatch):
 @pytest.mark.parametrize(("mark", "value"), [("point", 2029), ("comma", 2.029)])
 def test_the_decimal_flag_settles_thousands(save, mark, value):
     assert read_table(save("a\t2,029\t837\n"), Hints(decimal=mark)).samples.tolist() == [[value, 837]]
+
+
+def test_a_row_that_starts_with_a_hash_is_no_comment(save):
+    content = "label,x0,x1,remarks\n#1,1,2,wet\n#2,3,4\n# a break\n#b,5,6\n"
+    table = read_table(save(content))
+    assert (table.labels, table.samples.tolist()) == (["#1", "#2", "#b"], [[1, 2], [3, 4], [5, 6]])
+    with pytest.raises(InputError, match="line 6: expected 4 columns, found 2"):
+        read_table(save(content + "#3,7\n"))
+
+
+def test_a_label_s_is_not_a_total(save):
+    assert read_table(save("label,x0,x1\nN,1,2\nE,2,1\nS,3,3\n")).labels == list("NES")
