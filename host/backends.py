@@ -1,7 +1,7 @@
 """The four places where a recall can run, behind one interface. The hardware ones are imported on demand."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 from rcaam.golden.encoders import AnalogRows, Floats, Front
@@ -12,6 +12,8 @@ from rcaam.golden.recall import Memory, Recall, exact, quick
 from rcaam.golden.recall.learning import Shelf
 
 BACKENDS = ("fixed", "exact", "rtl", "board")
+_network = lru_cache(maxsize=4)(quick.Network)
+"""Building one takes as long as a thousand recalls, and `predict` opens its model at every call."""
 
 
 class Program(NamedTuple):
@@ -26,15 +28,13 @@ class Program(NamedTuple):
 class Software:
     """`fixed` or `exact`. Queries are rows of features."""
 
-    def __init__(self, program: Program, is_exact: bool) -> None:
-        self._is_exact = is_exact
-        self._network: quick.Network | None = None
-        """Built when it is first needed, since a batch of lessons changes the memory many times."""
+    def __init__(self, program: Program, is_exact: bool, state: bool) -> None:
+        self._is_exact, self._state = is_exact, state
         self.load(program)
 
     def load(self, program: Program) -> None:
         self._program = program
-        self._hold(Shelf.of(program.memory))
+        self.shelf = Shelf.of(program.memory)
 
     def recall(self, features: Floats) -> Recall:
         memory, (_, front, real_rows) = self.shelf.memory, self._program
@@ -43,26 +43,20 @@ class Software:
         queries = front.encode(features)
         if self._is_exact:
             return self.shelf.numbered(exact.recall(memory, queries.astype(bool, copy=False)))
-        self._network = self._network or quick.Network(memory)
-        return self.shelf.numbered(self._network.run(queries))
+        return self.shelf.numbered(_network(memory).run(queries, self._state))
 
     def store(self, features: Floats, label: int) -> int:
-        shelf, row = self.shelf.store(self._program.front.encode(features[None])[0], label)
-        self._hold(shelf)
+        self.shelf, row = self.shelf.store(self._program.front.encode(features[None])[0], label)
         return row
 
     def retire(self, row: int) -> None:
-        self._hold(self.shelf.retire(row))
+        self.shelf = self.shelf.retire(row)
 
     def read_back(self) -> Shelf:
         return self.shelf
 
     def close(self) -> None:
         pass
-
-    def _hold(self, shelf: Shelf) -> None:
-        self.shelf = shelf
-        self._network = None
 
 
 class Hardware:
@@ -108,7 +102,7 @@ class Hardware:
 
 
 def open_backend(program: Program, name: str, port: str | None, state: bool) -> Software | Hardware:
-    """`state` asks hardware to send each final state, which takes time."""
+    """`state` asks for each final state, which takes time."""
     if name not in BACKENDS:
         raise InputError(f"backend must be one of {', '.join(BACKENDS)}, not {name!r}")
     if port and name != "board":
@@ -121,4 +115,4 @@ def open_backend(program: Program, name: str, port: str | None, state: bool) -> 
         from rcaam.boards.driver import Board
 
         return Hardware(program, partial(Board, port=port, state=state), grows=False)
-    return Software(program, is_exact=name == "exact")
+    return Software(program, name == "exact", state)

@@ -104,7 +104,7 @@ class Recall:
     match: NDArray[np.float64]
     """The first pass's best correlation, as a fraction of the width."""
     state: Bits
-    """The final states. They have no columns if hardware was asked not to send them."""
+    """The final states. They have no columns if they were not asked for."""
     score: Ints
     """The first pass's best score, which `match` stands for: for bits, the distance to the nearest row."""
     row: Ints

@@ -42,22 +42,24 @@ class Network(fixed.Network):
         self.iterations = np.minimum(changes + settings.stability, settings.limit)
         self.settled = changes + settings.stability <= settings.limit
 
-    def run(self, queries: Bits | Ints) -> Recall:
-        memory = self.memory
+    def run(self, queries: Bits | Ints, state: bool = True) -> Recall:
+        """Without `state`, the final states have no columns."""
+        memory, columns = self.memory, slice(None if state else 0)
         firsts = [self._first_pass(queries[part]) for part in batches(memory, len(queries))]
-        score, row, runner_up, runner_score, ended = (
+        score, row, runner_up, runner_score, ended, scores = (
             map(np.concatenate, zip(*firsts, strict=True)) if len(firsts) > 1 else firsts[0]
         )
-        ending = Conclusion(
-            memory.row_answers[row], self.iterations[score], self.settled[score], memory.rows.take(row, 0)
-        )
-        if len(rest := (~ended).nonzero()[0]):
+        states = memory.rows[:, columns].take(row, 0)
+        ending = Conclusion(memory.row_answers[row], self.iterations[score], self.settled[score], states)
+        if len(scores):
             # Queries near one label give weight to the same rows, so they go in the same batch.
-            rest = rest[memory.labels[row[rest]].argsort()]
+            rest = (~ended).nonzero()[0]
+            order = memory.labels[row[rest]].argsort()
             for part in batches(memory, len(rest)):
-                batch = queries[rest[part]]
-                for column, values in zip(ending, self.iterate(batch, self.score(batch)), strict=True):
-                    column[rest[part]] = values
+                chosen = rest[order[part]]
+                *found, states = self.iterate(queries[chosen], scores[order[part]])
+                for column, values in zip(ending, (*found, states[:, columns]), strict=True):
+                    column[chosen] = values
         return self.conclude(self.ranker.ranking(score, row, runner_up, runner_score), ending)
 
     def negated_sums(self, weights: Weights) -> Weights:
@@ -66,12 +68,12 @@ class Network(fixed.Network):
             return super().negated_sums(weights)
         return weights[:, joining] @ self.flipped[joining]
 
-    def _first_pass(self, queries: Bits | Ints) -> tuple[Ints, Ints, Ints, Ints, NDArray[np.bool_]]:
-        """The four integers of `nearest`, and whether the recall ends at the nearest row."""
+    def _first_pass(self, queries: Bits | Ints) -> tuple[Ints, Ints, Ints, Ints, NDArray[np.bool_], Ints]:
+        """The four integers of `nearest`, which recalls end at the nearest row, and the others' scores."""
         scores = self.score(queries)
         score, row, runner_up, runner_score = self.ranker.nearest(scores)
         behind = self.costs.take(scores)
         behind -= self.costs[score, None]
         # A row that is ahead of the nearest counts as level with it, which is enough to deny it the lead.
         ended = self.magnitudes.take(behind, mode="clip") @ self.ones < self.crowd[score]
-        return score, row, runner_up, runner_score, ended
+        return score, row, runner_up, runner_score, ended, scores[~ended]

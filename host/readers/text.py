@@ -42,7 +42,7 @@ class Text:
     live: bool = False
     """It is a pipe: it opens only once, and later lines may not have been written yet."""
     size: int = 0
-    """The file's bytes, by which a huge one is refused before it is read."""
+    """The text's bytes, by which a huge one is refused before it is read."""
     notes: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
@@ -54,7 +54,12 @@ class Text:
     @classmethod
     def of(cls, path: Path) -> Self:
         live = str(path) == "-" or not path.is_file()
-        return cls(lambda: read_lines(path), live, 0 if live else path.stat().st_size)
+        size = 0 if live else path.stat().st_size
+        if path.suffix.lower() == ".gz" and size > 4:
+            with path.open("rb") as file:
+                file.seek(-4, os.SEEK_END)  # the size unpacked, modulo 4 GB
+                size = int.from_bytes(file.read(), "little")
+        return cls(lambda: read_lines(path), live, size)
 
     def more(self) -> bool:
         """Wait for more lines and add them to `head`. False at the end of the text."""

@@ -2,7 +2,7 @@
 
 import ctypes
 from collections.abc import Callable
-from typing import Self
+from typing import Self, TypeVar
 
 from numpy.random import Generator
 
@@ -25,6 +25,8 @@ from rcaam.sim.board import frames
 from rcaam.sim.board.frames import IP, UDP, Ether, Packet, Raw
 from rcaam.sim.board.pins import Pins
 from rcaam.sim.board.rig import Rig
+
+T = TypeVar("T")
 
 GEOMETRY = Geometry(
     bits=66,
@@ -79,11 +81,12 @@ class Desk:
         require(not state.adc_faults, "; ".join(describe_faults(state.adc_faults)))
         require(not state.crowded, "the board broke the timing of its frames")
 
-    def until(self, done: Callable[[], object], otherwise: str) -> None:
+    def until(self, done: Callable[[], T], otherwise: str) -> T:
+        """Run until `done` gives something true, and give that."""
         require(self.pins.state.clocks < _LIFETIME, "the scenario does not end")
         for _ in range(0, _PATIENCE, _STEP):
-            if done():
-                return
+            if result := done():
+                return result
             self.pins.run(_STEP)
         raise ToolError(otherwise)
 
@@ -167,13 +170,12 @@ class Ethernet(_Line):
 
     def ask(self, purpose: Purpose, data: bytes = b"", ticket: int | None = None) -> tuple[int, bytes]:
         """The purpose and the bytes of the answer. The ticket is the board's own unless one is given."""
-        pins, wires = self.desk.pins, []
         ticket = self.ticket if ticket is None else ticket
         sent = self.datagram(ENVELOPE.pack(purpose, ticket, 0) + data)
-        pins.send_frame(frames.on_the_wire(sent))
-        self.desk.until(lambda: wires.extend(iter(pins.hear_frame, b"")) or wires, "no answer to a datagram")
-        payload = frames.payload_of(frames.off_the_wire(wires[0]))
-        require(wires == [frames.on_the_wire(frames.answer(sent, payload))], "an answer has wrong headers")
+        self.desk.pins.send_frame(frames.on_the_wire(sent))
+        wire = self.desk.until(self.desk.pins.hear_frame, "no answer to a datagram")
+        payload = frames.payload_of(frames.off_the_wire(wire))
+        require(wire == frames.on_the_wire(frames.answer(sent, payload)), "an answer has wrong headers")
         answered, echoed, self.ticket = ENVELOPE.unpack_from(payload)
         require(echoed == ticket, "an answer bears another ticket")
         return answered, payload[ENVELOPE.size :]
