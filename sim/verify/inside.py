@@ -1,6 +1,6 @@
 """Reaches the signals inside a component, so that proofs and cover points need no hooks in the gateware."""
 
-from amaranth import Elaboratable, Fragment, Signal
+from amaranth import Const, Elaboratable, Fragment, Shape, Signal, Value
 from amaranth.build import Platform
 from amaranth.lib import wiring
 
@@ -24,6 +24,13 @@ class Inside(Elaboratable):
         """The submodule at this path, for its ports."""
         origins = self._module(path.split(".")).origins
         return next(origin for origin in origins if type(origin).__module__.startswith("rcaam"))
+
+    def word(self, path: str, address: Value) -> Signal:
+        """What the memory at this path holds there, through a read port of its own."""
+        memory = self._module(path.split("."))
+        word = Signal(Shape.cast(memory._data.shape).width)
+        memory.read_port(domain="comb", addr=address, data=word, en=Const(1), transparent_for=())
+        return word
 
     def force(self, path: str, value: int) -> None:
         """Plant a fault: the signal is stuck at this value."""

@@ -48,6 +48,12 @@ class Harness:
         self.inputs.append(Value.cast(signal))
         return signal
 
+    def named(self, value: Value) -> Signal:
+        """An expression is built again wherever it is used, and a signal is not."""
+        signal = Signal(value.shape())
+        self.m.d.comb += signal.eq(value)
+        return signal
+
     def hold(self, value: ValueLike) -> None:
         """It may be anything, but never changes."""
         self.assume(Value.cast(value) == AnyConst(len(Value.cast(value))))
