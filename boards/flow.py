@@ -104,7 +104,7 @@ def synthesise(
 
 
 def synthesise_board(design: Design, folder: Path) -> Counter[str]:
-    """The same for a board's design. It also writes the pin file, and pins the blocks of a roomy chip."""
+    """The same for a board's design. It also writes the pin file, and pins the blocks."""
     family, files = design.target.family, design.files()
     cells = synthesise(files["top.il"], family, folder, board=True, split=bool(design.build.geometry.samples))
     (folder / f"top.{family.constraints}").write_text(files[f"top.{family.constraints}"])

@@ -6,7 +6,6 @@ as the work itself waiting for each other.
 
 from contextlib import AbstractContextManager
 from functools import cache
-from typing import Any
 
 from threadpoolctl import ThreadpoolController
 
@@ -14,5 +13,5 @@ _controller = cache(ThreadpoolController)
 """Finding the libraries takes longer than a small batch does."""
 
 
-def one_thread() -> AbstractContextManager[Any]:
+def one_thread() -> AbstractContextManager[object]:
     return _controller().limit(limits=1)

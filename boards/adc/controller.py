@@ -29,7 +29,7 @@ class Controller(wiring.Component):
         self.frame = Frame(clock_hz)
         super().__init__(
             {
-                "spi": Out(SPI),
+                "spi": Out(SPI),  # the ADC's pins
                 "run": In(1),  # take samples; each rise resets the ADC
                 "rate": In(RATE_BITS),  # samples a second, up to `Frame.top_rate`; steady while running
                 "channel": In(CHANNEL_BITS),  # the ADC's input; steady while running

@@ -21,19 +21,19 @@ from rcaam.hdl.parts.registers import delay, register
 BUS = wiring.Signature(
     {
         "request": Out(1),  # for one access to a register
-        "address": Out(protocol.BUS_ADDRESS_BITS),
+        "address": Out(protocol.BUS_ADDRESS_BITS),  # that register's
         "write": Out(1),  # otherwise it only reads
-        "w_data": Out(32),
+        "w_data": Out(32),  # the word to write
         "last": Out(1),  # the word ends a packet
-        "done": In(1),
-        "r_data": In(32),  # it stays until the next access
+        "done": In(1),  # the access has been made
+        "r_data": In(32),  # what it read, which stays until the next access
     }
 )
 TAP = wiring.Signature(
     {
         "request": Out(1),  # for one beat of a result; the core lets go of the beat when this falls
-        "done": In(1),
-        "beat": In(BEAT),
+        "done": In(1),  # there is one
+        "beat": In(BEAT),  # that beat
     }
 )
 
@@ -45,8 +45,8 @@ class Bridge(wiring.Component):
         self.core, self.listener, self.buffer, self.clocks = core, listener, buffer, clocks
         super().__init__(
             {
-                "bus": In(BUS),
-                "tap": In(TAP),
+                "bus": In(BUS),  # the link's way to the registers
+                "tap": In(TAP),  # and to the results
                 "restart": In(1),  # from the link's domain: empty the replay buffer
                 "lamps": Out(struct(protocol.LAMPS.word), init={"failed": 1}),  # red until a model is loaded
             }

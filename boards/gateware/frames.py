@@ -34,8 +34,8 @@ class Executor(wiring.Component):
         super().__init__(
             {
                 "octets": In(stream.Signature(8)),  # the requests
-                "bus": Out(BUS),
-                "reply": Out(REPLY),
+                "bus": Out(BUS),  # to the registers
+                "reply": Out(REPLY),  # for the replier
                 "fault": Out(1),  # a CRC was wrong, or an expectation was not met
             }
         )
@@ -124,7 +124,13 @@ class Replier(wiring.Component):
     """Sends results while their request is still arriving, which keeps both directions of the line full."""
 
     def __init__(self) -> None:
-        super().__init__({"reply": In(REPLY), "tap": Out(TAP), "octets": Out(stream.Signature(8))})
+        super().__init__(
+            {
+                "reply": In(REPLY),  # from the executor
+                "tap": Out(TAP),  # to the results
+                "octets": Out(stream.Signature(8)),  # the replies
+            }
+        )
 
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()

@@ -34,7 +34,7 @@ class Link(wiring.Component):
         super().__init__(
             {
                 "rx": In(1, init=1),  # the serial line
-                "tx": Out(1, init=1),
+                "tx": Out(1, init=1),  # and its way back
                 "button": In(1),  # runs the self-test; it may change at any time
                 "bus": Out(BUS),  # to the registers
                 "tap": Out(TAP),  # to the results

@@ -58,10 +58,10 @@ class Replay(wiring.Component):
             {
                 "word": In(32),  # what is written
                 "last": In(1),  # it ends a packet
-                "query": In(1),  # the four strobes
-                "mode": In(1),
-                "fetch": In(1),
-                "run": In(1),
+                "query": In(1),  # a strobe: the word is half a beat
+                "mode": In(1),  # it says whether to record
+                "fetch": In(1),  # it counts the beats to replay
+                "run": In(1),  # it counts the results to await, and starts the replay
                 "full": Out(1),  # hold back the next write to QUERY
                 "queries": Out(stream.Signature(BEAT)),  # to the core
                 "result": In(BEAT),  # the beat that the core offers

@@ -44,7 +44,12 @@ class Rom(wiring.Component):
 
     def __init__(self, contents: bytes) -> None:
         self.contents = contents
-        super().__init__({"downwards": In(1), "octets": Out(stream.Signature(8))})
+        super().__init__(
+            {
+                "downwards": In(1),  # start at the last byte
+                "octets": Out(stream.Signature(8)),  # the bytes
+            }
+        )
 
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()

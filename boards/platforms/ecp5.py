@@ -28,8 +28,6 @@ _SIZES = {
     "45": Area(43_848, 43_848, 108, 72),
     "85": Area(83_640, 83_640, 208, 156),
 }
-_ROOMY = ("45", "85")
-"""On the smaller dies nothing can be far away, so they need no floorplan."""
 _PACKAGES = {"BG": "CABGA", "MG": "CSFBGA", "TG": "TQFP"}
 _BLOCKS = {"EBR": "DP16KD", "MULT18": "MULT18X18D"}
 _PREAMBLE, _CONTROL, _MULTIBOOT = b"\xff\xff\xbd\xb3", b"\x22\0\0\0", 1 << 20
@@ -123,8 +121,6 @@ def _router_flags(platform: Platform) -> list[str]:
 
 def _sites(platform: Platform) -> list[Site]:
     """From Project Trellis's map of the die, which comes with nextpnr."""
-    if _part(platform)[1] not in _ROOMY:
-        return []
     grid = resources.files(_PACKAGE) / "share/trellis/database/ECP5" / platform.device / "tilegrid.json"
     sites = set()
     for name, tile in json.loads(grid.read_text()).items():

@@ -1,6 +1,6 @@
 """Chooses a site for every block RAM and multiplier, from the netlist's connections alone.
 
-On a roomy chip, nextpnr leaves some of these *blocks* far from their logic. Once they are pinned, it places
+Left to itself, nextpnr puts some of these *blocks* far from their logic. Once they are pinned, it places
 the logic around them with about a third less wire. Think of each net as a spring, and let the logic settle
 where the springs pull it: what remains is one spring between each pair of blocks. Annealing then finds sites
 that stretch those little. No name is looked at, so any geometry and any new part gets a plan.

@@ -84,7 +84,7 @@ class Family:
     capacity: Callable[[Platform], Area]
     """The device's official size, which may be less than nextpnr would fill."""
     sites: Callable[[Platform], Sequence[Site]]
-    """For the floorplan. A device that needs none has none."""
+    """For the floorplan. A family that needs none has none."""
     pll: Callable[[float, float, float], Pll]
     """From the oscillator's frequency, the most that the core may get, and the least that suits the link."""
     is_lone_design: Callable[[bytes], bool]

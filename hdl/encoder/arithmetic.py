@@ -39,7 +39,7 @@ class Divider(wiring.Component):
         super().__init__(
             {
                 "start": In(1),  # take `dividend`
-                "dividend": In(quotient_bits + divisor_bits),
+                "dividend": In(quotient_bits + divisor_bits),  # what is divided
                 "divisor": In(divisor_bits),  # it must hold from the clock after `start` until `done`
                 "done": Out(1),  # a pulse
                 "quotient": Out(quotient_bits),  # right from `done` until the next start
@@ -70,7 +70,7 @@ class SquareRoot(wiring.Component):
         super().__init__(
             {
                 "start": In(1),  # take `square`
-                "square": In(2 * root_bits),
+                "square": In(2 * root_bits),  # the number whose root is wanted
                 "done": Out(1),  # a pulse
                 "root": Out(root_bits),  # right from `done` until the next start
             }

@@ -65,8 +65,8 @@ class DeepQueue(wiring.Component):
         self.depth = 1 << index_bits(depth)
         super().__init__(
             {
-                "i": In(stream.Signature(shape, always_ready=True)),
-                "o": Out(stream.Signature(shape)),
+                "i": In(stream.Signature(shape, always_ready=True)),  # entries in
+                "o": Out(stream.Signature(shape)),  # entries out
                 "level": Out(range(self.depth + 1)),  # entries in the block RAM
             }
         )

@@ -36,8 +36,8 @@ class Conditioner(wiring.Component):
         self.period = self.level_lead
         super().__init__(
             {
-                "model": In(MODEL),
-                "samples": In(pair(SAMPLE)),
+                "model": In(MODEL),  # the encoder's settings
+                "samples": In(pair(SAMPLE)),  # each query's vector
                 "values": Out(pair(VALUE)),  # less the mean, and for `ad` at unit length
                 "levels": Out(element(sizes.level_bits)),  # one for each vector
             }

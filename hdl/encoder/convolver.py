@@ -39,10 +39,10 @@ class Convolver(wiring.Component):
         self.counters = Counters(sizes)
         super().__init__(
             {
-                "model": In(MODEL),
+                "model": In(MODEL),  # the encoder's settings
                 "load": In(TABLE),  # the features
                 "levels": In(element(sizes.level_bits)),  # each vector's, before its values
-                "values": In(pair(VALUE)),
+                "values": In(pair(VALUE)),  # from the conditioner
                 "counts": Out(pair(VALUE)),  # shifted left by `count_shift`
             }
         )

@@ -65,8 +65,8 @@ class Counters(wiring.Component):
             {
                 "features": In(feature(sizes)),  # one for each lane in turn
                 "committing": In(1),  # commit in the next clock
-                "samples": In(WALKED),
-                "counts": Out(element(sizes.sample_bits + 1)),
+                "samples": In(WALKED),  # a channel, one dilation at a time
+                "counts": Out(element(sizes.sample_bits + 1)),  # one for each feature, in order
             }
         )
 

@@ -30,7 +30,7 @@ class Scaler(wiring.Component):
                 "load": In(TABLE),  # the entries
                 "levels": In(element(level_bits)),  # each query's, before its first step
                 "steps": In(STEP),  # each asks for the next entry, and the last moves on to the next query
-                "products": Out(element(signed(OPERAND.width + level_bits))),
+                "products": Out(element(signed(OPERAND.width + level_bits))),  # an entry times the level
             }
         )
 

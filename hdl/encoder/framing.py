@@ -46,12 +46,12 @@ class Unpacker(wiring.Component):
         self.sizes, self.period = sizes, period
         super().__init__(
             {
-                "model": In(MODEL),
+                "model": In(MODEL),  # the encoder's settings
                 "allowed": In(1),  # a beat may be taken in the next clock
                 "open": In(1),  # and it may be a packet's first
                 "inside": In(1),  # a packet has started and has not ended
-                "queries": In(stream.Signature(BEAT)),
-                "samples": Out(pair(SAMPLE)),
+                "queries": In(stream.Signature(BEAT)),  # packets of samples
+                "samples": Out(pair(SAMPLE)),  # the same as vectors
                 "malformed": Out(1),  # in the clock after a packet's last beat: its length was wrong
             }
         )
@@ -99,8 +99,8 @@ class Packer(wiring.Component):
         super().__init__(
             {
                 "scoring": In(1),  # the fields are scores, of which a beat takes only `lanes`
-                "fields": In(element(FIELD_BITS)),
-                "beats": Out(stream.Signature(BEAT, always_ready=True)),
+                "fields": In(element(FIELD_BITS)),  # a query's code or scores
+                "beats": Out(stream.Signature(BEAT, always_ready=True)),  # its packet
             }
         )
 

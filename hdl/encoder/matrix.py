@@ -54,8 +54,8 @@ class Matrix(wiring.Component, ABC):
                 "load": In(TABLE),  # for each output in turn, its word for each pair
                 "last_output": In(index_bits(outputs)),  # outputs for one vector, less 1
                 "last_pair": In(index_bits(columns // 2)),  # pairs in a vector, less 1
-                "vectors": In(pair(value)),
-                "outputs": Out(element(output)),
+                "vectors": In(pair(value)),  # what the matrix multiplies
+                "outputs": Out(element(output)),  # each vector's, in order
             }
         )
 

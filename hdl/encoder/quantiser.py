@@ -27,12 +27,12 @@ class Quantiser(wiring.Component):
     def __init__(self, level_bits: int) -> None:
         super().__init__(
             {
-                "model": In(MODEL),
+                "model": In(MODEL),  # the encoder's settings
                 "start": In(1),  # the Scaler is being given a vector's level
                 "steps": Out(STEP),  # to the Scaler
                 "products": In(element(signed(OPERAND.width + level_bits))),  # from it
-                "values": In(pair(VALUE)),
-                "fields": Out(element(FIELD_BITS)),
+                "values": In(pair(VALUE)),  # from the conditioner
+                "fields": Out(element(FIELD_BITS)),  # their codes
             }
         )
 

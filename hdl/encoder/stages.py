@@ -50,8 +50,8 @@ class SampleStages(wiring.Component):
                 "last_sample": Out(self.sizes.sample_bits),  # samples in a query, less 1
                 "open": In(1),  # a new packet may start in the next clock
                 "hold": In(1),  # take no beat in the next clock, even inside a packet
-                "queries": In(stream.Signature(BEAT)),
-                "coded": Out(stream.Signature(BEAT)),
+                "queries": In(stream.Signature(BEAT)),  # packets of samples
+                "coded": Out(stream.Signature(BEAT)),  # packets of bits or scores
                 "admitted": Out(1),  # a packet's last beat was taken in the clock before
                 "malformed": Out(1),  # that packet held the wrong number of samples
                 "inside": Out(1),  # a packet has started, and `admitted` has not yet passed

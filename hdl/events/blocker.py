@@ -22,8 +22,8 @@ class DcBlocker(wiring.Component):
         super().__init__(
             {
                 "shift": In(range(DC_FRACTION_BITS + 1)),  # 0 lets the samples through as they are
-                "samples": In(element(SAMPLE)),
-                "values": Out(element(SAMPLE)),
+                "samples": In(element(SAMPLE)),  # as they come
+                "values": Out(element(SAMPLE)),  # less the level, `delay` clocks later
             }
         )
 

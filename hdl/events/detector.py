@@ -38,10 +38,10 @@ class Detector(wiring.Component):
                 "rate": Out(SETTINGS["rate"].shape),  # of those, the ADC's samples a second
                 "channel": Out(SETTINGS["channel"].shape),  # and its input
                 "last_sample": In(index_bits(geometry.samples)),  # samples in a window, less 1
-                "samples": In(stream.Signature(SAMPLE)),
+                "samples": In(stream.Signature(SAMPLE)),  # always taken; `ready` only says that there is room
                 "windows": Out(stream.Signature(layouts.BEAT)),  # a packet of samples each
                 "result": In(JUDGED),  # of each window in turn
-                "events": Out(stream.Signature(EVENT.width)),
+                "events": Out(stream.Signature(EVENT.width)),  # `EVENT` words
                 "overruns": Out(image.WORD_BITS),  # since the reset; it stops at its largest value
                 "idle": Out(1),  # each complete window has been judged, and no event waits
             }

@@ -28,8 +28,8 @@ class Picker(wiring.Component):
     def __init__(self) -> None:
         super().__init__(
             {
-                "settings": In(SETTINGS),
-                "judged": In(JUDGED),
+                "settings": In(SETTINGS),  # from the image
+                "judged": In(JUDGED),  # each window's result in turn
                 "start": In(FIELDS["start"].shape),  # of the judged window
                 "found": Out(1),  # a pulse: `event` is one
                 "event": Out(FIELDS),  # with no `overrun`

@@ -32,11 +32,11 @@ class Windower(wiring.Component):
         super().__init__(
             {
                 "last_sample": In(index_bits(longest)),  # samples in a window, less 1
-                "samples": In(element(SAMPLE)),
+                "samples": In(element(SAMPLE)),  # the stream
                 "free": Out(1),  # a window may start
                 "start": In(1),  # send the window that opens with sample number `first`
-                "first": In(range(2 * longest)),
-                "windows": Out(stream.Signature(BEAT)),
+                "first": In(range(2 * longest)),  # modulo twice the longest window
+                "windows": Out(stream.Signature(BEAT)),  # a packet each
             }
         )
 

@@ -2,9 +2,10 @@
 
 import textwrap
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rcaam.golden.encoders import Floats
 from rcaam.golden.recall import UNKNOWN, fixed
@@ -27,7 +28,7 @@ _LABELS_DRAWN = 32
 class Explanation:
     """It follows the `fixed` backend, and so the hardware."""
 
-    def __init__(self, model: Model, samples: Any, truth: str = "") -> None:
+    def __init__(self, model: Model, samples: NDArray[np.floating], truth: str = "") -> None:
         self.model, self.truth = model, truth
         self.features = model.to_features(samples[None])
         self.answers = model.classify(samples[None])

@@ -49,7 +49,7 @@ class Max11125(wiring.Component):
         self.clock_hz = clock_hz
         super().__init__(
             {
-                "spi": In(SPI),
+                "spi": In(SPI),  # its pins
                 "level": In(signed(16)),  # the input, from ground at -32768 to the reference at 32768
                 "position": Out(32),  # conversions since the last reset command
                 "channel": Out(4),  # the input that is chosen

@@ -68,11 +68,11 @@ class Filter(wiring.Component):
         self.address = address
         super().__init__(
             {
-                "begins": In(1),  # these four are a `rmii.Receiver`'s
-                "data": In(8),
-                "valid": In(1),
-                "intact": In(1),
-                "slot": Out(WRITER),
+                "begins": In(1),  # one clock, before a frame's first byte
+                "data": In(8),  # a byte of the frame
+                "valid": In(1),  # one clock for each
+                "intact": In(1),  # one clock, after a frame that has passed its check
+                "slot": Out(WRITER),  # where the frame's payload goes
             }
         )
 

@@ -33,18 +33,18 @@ PARCEL = StructLayout(
 WRITER = wiring.Signature(
     {
         "room": In(1),  # a slot is free, and stays so until `post`
-        "address": Out(range(SLOT_BYTES)),
-        "data": Out(8),
-        "write": Out(1),
-        "parcel": Out(PARCEL),
+        "address": Out(range(SLOT_BYTES)),  # of a byte in that slot
+        "data": Out(8),  # the byte
+        "write": Out(1),  # store it
+        "parcel": Out(PARCEL),  # read with `post`
         "post": Out(1),  # hand the slot and its parcel over
     }
 )
 READER = wiring.Signature(
     {
         "waiting": In(1),  # a slot has been posted
-        "parcel": In(PARCEL),
-        "address": Out(range(SLOT_BYTES)),
+        "parcel": In(PARCEL),  # that slot's
+        "address": Out(range(SLOT_BYTES)),  # of a byte in it
         "data": In(8),  # a clock after its address
         "release": Out(1),  # give the slot back
     }

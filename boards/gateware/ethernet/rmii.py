@@ -10,9 +10,9 @@ RMII_HZ = 50e6
 RMII = wiring.Signature(
     {
         "tx_en": Out(1),  # a frame is going out
-        "tx_data": Out(2),
+        "tx_data": Out(2),  # its next two bits
         "crs_dv": In(1),  # a frame is coming in
-        "rx_data": In(2),
+        "rx_data": In(2),  # its next two bits
         "mdc": Out(1),  # the clock of the PHY's management port
         "mdio": Out(1, init=1),  # its data, which is only ever written
     }
@@ -28,10 +28,10 @@ class Receiver(wiring.Component):
     def __init__(self) -> None:
         super().__init__(
             {
-                "crs_dv": In(1),
-                "rx_data": In(2),
+                "crs_dv": In(1),  # the PHY's pin of that name
+                "rx_data": In(2),  # and its two of data
                 "begins": Out(1),  # one clock, before a frame's first byte
-                "data": Out(8),
+                "data": Out(8),  # a byte of the frame
                 "valid": Out(1),  # one clock for each byte, the four of the check sequence included
                 "intact": Out(1),  # one clock, after a frame whose check sequence is right
             }
@@ -63,7 +63,13 @@ class Transmitter(wiring.Component):
     """Adds the preamble, the check sequence and the gap. It takes a byte in every fourth clock."""
 
     def __init__(self) -> None:
-        super().__init__({"octets": In(stream.Signature(OCTET)), "tx_en": Out(1), "tx_data": Out(2)})
+        super().__init__(
+            {
+                "octets": In(stream.Signature(OCTET)),  # a frame, with no pause in it
+                "tx_en": Out(1),  # the PHY's pin of that name
+                "tx_data": Out(2),  # and its two of data
+            }
+        )
 
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()

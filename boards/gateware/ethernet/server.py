@@ -16,7 +16,7 @@ REMOTE = wiring.Signature(
         "close": Out(1),  # one clock: give it up
         "open": In(1),  # the link serves this port, from the clock after `restart`
         "requests": Out(stream.Signature(8)),  # `ready` also says that the bytes so far have been dealt with
-        "replies": In(stream.Signature(8)),
+        "replies": In(stream.Signature(8)),  # the bytes that those bring about
     }
 )
 """A way into the link beside its serial port."""

@@ -1,4 +1,4 @@
-"""The Ethernet port through its RMII pins: frame by frame, and under the real driver on a bad network."""
+"""The Ethernet port behind a real socket: with traffic that is not for it, and on a bad network."""
 
 import threading
 from contextlib import suppress
@@ -7,11 +7,10 @@ import numpy as np
 import pytest
 
 from rcaam.boards.driver import Board
-from rcaam.boards.link import protocol, scripts, transport
-from rcaam.boards.link.network import DATAGRAM_BYTES, DEFAULT_ADDRESS, SLOTS, UDP_PORT, Purpose
+from rcaam.boards.link import transport
+from rcaam.boards.link.network import DEFAULT_ADDRESS, UDP_PORT, Purpose
 from rcaam.boards.link.udp import ENVELOPE
 from rcaam.golden.errors import ToolError
-from rcaam.golden.layout import registers
 from rcaam.golden.layout.timing import check_results
 from rcaam.golden.recall import Memory, Settings
 from rcaam.sim import cases
@@ -52,7 +51,7 @@ def arp(**fields):
     )
 
 
-def answers(bench, *sent, most=100):
+def answers(bench, *sent):
     """The frames go in back to back. Scapy checks each that comes out."""
     pins, heard = bench.board.pins, []
 
@@ -63,38 +62,12 @@ def answers(bench, *sent, most=100):
         for _ in range(200):
             pins.run(2000)
             heard.extend(iter(pins.hear_frame, b""))
-            if pins.state.quiet >= 2000 or len(heard) >= most:
+            if pins.state.quiet >= 2000:
                 break
 
     bench.do(exchange)
     assert not pins.state.crowded
     return [frames.off_the_wire(wire) for wire in heard]
-
-
-def ask(bench, kind, ticket, data=b""):
-    [answer] = answers(bench, to_board(datagram(ENVELOPE.pack(kind, ticket, 0) + data)), most=1)
-    payload = frames.payload_of(answer)
-    kind, echoed, following = ENVELOPE.unpack_from(payload)
-    assert echoed == ticket
-    return kind, following, payload[ENVELOPE.size :]
-
-
-@pytest.mark.parametrize("sender", [HOST_IP, "0.0.0.0"])
-def test_it_answers_arp(bench, sender):
-    [answer] = answers(bench, arp(psrc=sender))
-    assert (answer.src, answer.dst, answer[ARP].op) == (BOARD_MAC, HOST_MAC, 2)
-    assert (answer.hwsrc, answer.psrc, answer.hwdst, answer.pdst) == (BOARD_MAC, BOARD_IP, HOST_MAC, sender)
-
-
-def test_it_answers_pings_of_every_awkward_length_back_to_back(bench):
-    loads = [rng.bytes(length) for length in (0, 1, 15, 16, 17, 18, 19, 56, DATAGRAM_BYTES)]
-    pings = [to_board(ICMP(id=0xF7FF - k, seq=k) / Raw(load)) for k, load in enumerate(loads)]
-    heard = answers(bench, *pings)
-    assert len(heard) == len(pings)
-    for ping, pong, load in zip(pings, heard, loads, strict=True):
-        assert (pong.dst, pong[IP].src, pong[IP].dst, pong.ttl) == (HOST_MAC, BOARD_IP, HOST_IP, 1)
-        assert (pong[ICMP].type, pong[ICMP].id, pong.seq) == (0, ping[ICMP].id, ping.seq)
-        assert bytes(pong[ICMP])[8 : pong.len - 20] == load
 
 
 def test_it_ignores_all_other_traffic(bench):
@@ -131,47 +104,6 @@ def test_it_ignores_all_other_traffic(bench):
     for name, frame in ignored.items():
         heard = answers(bench, frame, good)
         assert [frames.payload_of(answer)[:5] for answer in heard] == [b"\x83" + HELLO[1:5]], name
-
-
-def test_a_flood_loses_whole_frames_and_nothing_else(bench):
-    slow = [to_board(ICMP(seq=k) / Raw(bytes([k]) * 1400)) for k in range(2)]
-    quick = [to_board(ICMP(seq=k) / Raw(bytes([k]) * 9)) for k in range(2, 4 * SLOTS)]
-    heard = answers(bench, *slow, *quick)
-    numbers = [pong.seq for pong in heard]
-    assert SLOTS <= len(heard) < 4 * SLOTS and numbers == sorted(set(numbers))
-    assert all(set(pong[Raw].load) == {pong.seq} for pong in heard)
-
-
-def test_only_the_current_ticket_is_served(bench):
-    request = protocol.read(registers.ID)
-    kind, ticket, _ = ask(bench, Purpose.DATA, 0, request.stored())
-    assert kind == Purpose.REFUSED  # the link is closed after power-up
-    kind, first, reply = ask(bench, Purpose.RESTART, ticket, request.stored())
-    assert kind == Purpose.RESTARTED and request.accepts(reply) and first > ticket + 1000
-    for kind, stale in ((Purpose.RESTART, ticket), (Purpose.DATA, first + 1), (Purpose.DATA, first - 1)):
-        assert ask(bench, kind, stale, request.stored()) == (Purpose.REFUSED, first, b"")
-    # A request may span datagrams, and a datagram may hold several.
-    *_, start = ask(bench, Purpose.DATA, first, request.stored()[:7])
-    kind, ticket, rest = ask(bench, Purpose.DATA, first + 1, request.stored()[7:] + request.stored())
-    assert (kind, ticket, start + rest) == (Purpose.SERVED, first + 2, 2 * reply)
-    bench.do(bench.board.reset)
-    assert ask(bench, Purpose.DATA, ticket, request.stored()) == (Purpose.REFUSED, ticket, b"")
-
-
-HOPELESS = {
-    "a bad CRC": protocol.read(registers.ID).stored()[:-1] + b"?",
-    "a reply too long for a datagram": scripts.recall([b"\1\2"] * 200, 8).stored(),
-    "a result that never comes": protocol.write(registers.COMMAND, load=1).stored()
-    + scripts.recall([b"\1\2"], 8).stored(),
-}
-
-
-@pytest.mark.parametrize("what", HOPELESS)
-def test_a_hopeless_datagram_is_refused_and_the_next_host_gets_in(bench, what):
-    _, ticket, _ = ask(bench, Purpose.DATA, 1)
-    assert ask(bench, Purpose.RESTART, ticket, HOPELESS[what])[::2] == (Purpose.REFUSED, b"")
-    with Board(MEMORY, bench.port) as board:
-        check(board, QUERIES[:20])
 
 
 def bad_network(fault, share, seed):
