@@ -9,7 +9,7 @@ import json
 from pathlib import Path
 
 from rcaam.boards import flow
-from rcaam.boards.export import netlist
+from rcaam.boards.export import core_file
 from rcaam.boards.export.design import Export
 from rcaam.boards.platforms.ecp5 import ECP5
 from rcaam.golden.layout.geometry import PROFILES
@@ -45,7 +45,7 @@ def harness(design: Export) -> str:
 
 def measure(design: Export, device: str, mhz: float, seed: int, folder: Path) -> dict[str, float]:
     folder.mkdir(parents=True, exist_ok=True)
-    (folder / "top.v").write_text(netlist.verilog(design) + harness(design))
+    (folder / "top.v").write_text(core_file.verilog(design) + harness(design))
     script = (
         f"read_verilog top.v; {ECP5.synthesis} -top top; "
         f"setattr -mod -unset keep_hierarchy; flatten; write_json {flow.NETLIST}"

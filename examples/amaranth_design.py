@@ -34,7 +34,7 @@ LIBRARY = Memory(
 
 
 STEP = data.StructLayout({"write": 1, "address": ADDRESS_BITS, "word": 32})
-"""Write this word to a register, or else wait until the register holds it."""
+"""If `write` is 1, write `word` to the register at `address`. Otherwise wait until it holds that word."""
 
 
 def rom_steps(script: Script) -> list[dict[str, int]]:
@@ -42,9 +42,8 @@ def rom_steps(script: Script) -> list[dict[str, int]]:
     for step in script:
         assert isinstance(step, Write | Expect)
         words = step.words.tolist() if isinstance(step, Write) else [step.value]
-        steps += [
-            {"write": isinstance(step, Write), "address": step.register.address, "word": w} for w in words
-        ]
+        target = {"write": isinstance(step, Write), "address": step.register.address}
+        steps += [target | {"word": word} for word in words]
     return steps
 
 

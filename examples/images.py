@@ -66,22 +66,19 @@ def report_digits(backend: str) -> None:
 
     digits, rng, split = load_digits(), np.random.default_rng(0), 1000
     images = [np.pad(ndimage.zoom(image, 2, order=1), 7) for image in digits.images]
-    moved = [
-        ndimage.shift(
-            ndimage.rotate(image, rng.uniform(0, 360), reshape=False, order=1), rng.uniform(-3, 3, 2), order=1
-        )
-        for image in images[split:]
-    ]
+
+    def move(image: Reals) -> Reals:
+        turned = ndimage.rotate(image, rng.uniform(0, 360), reshape=False, order=1)
+        return ndimage.shift(turned, rng.uniform(-3, 3, 2), order=1)
+
+    moved = [move(image) for image in images[split:]]
     labels = digits.target.astype(str)
+    train, tests = Table(flat(images[:split]), labels[:split].tolist()), (flat(images[split:]), flat(moved))
     print(f"correct of {len(moved)} ({backend}): upright, turned and moved")
     for measure in (None, *MEASURES):
         front_end = IntegralScan(measure=measure) if measure else None
-        model = fit(
-            Table(flat(images[:split]), labels[:split].tolist()), Options(front_end="none"), front_end
-        )
-        scores = (
-            model.classify(flat(test), backend).labels == labels[split:] for test in (images[split:], moved)
-        )
+        model = fit(train, Options(front_end="none"), front_end)
+        scores = (model.classify(test, backend).labels == labels[split:] for test in tests)
         print(f"  {measure or 'raw pixels':12}", *(f"{np.mean(right):7.1%}" for right in scores))
 
 

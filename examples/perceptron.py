@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from rcaam.golden.recall import Bits, Ints
 from rcaam.golden.signals.patterns import Reals
@@ -23,8 +23,9 @@ class Perceptron:
     """
 
     weights: Ints
-    passes: int
+    """Fields x cells."""
     converged: bool
+    """Every example was learned within the limit."""
 
     @classmethod
     def train(cls, cells: Bits, labels: Ints, margin: int | None = None, limit: int = 1000) -> Self:
@@ -33,15 +34,15 @@ class Perceptron:
         fields = np.arange(max(1, int(labels.max()).bit_length()))
         rows, codes = np.where(cells, 1, -1), 2 * (labels[:, None] >> fields & 1) - 1
         weights = np.zeros((len(fields), cells.shape[1]), np.int64)
-        for passes in range(1, limit + 1):
+        for _ in range(limit):
             clean = True
             for row, code in zip(rows, codes, strict=True):
                 if (wrong := code * (weights @ row) <= margin).any():
                     weights[wrong] += np.outer(code[wrong], row)
                     clean = False
             if clean:
-                return cls(weights, passes, True)
-        return cls(weights, limit, False)
+                return cls(weights, True)
+        return cls(weights, False)
 
     def predict(self, cells: Bits) -> Ints:
         return (np.where(cells, 1, -1) @ self.weights.T > 0) @ (1 << np.arange(len(self.weights)))
@@ -51,7 +52,7 @@ def invariance(correct: ArrayLike, total: ArrayLike, significance: float = 0.05)
     """Chi-square for one rate of success at every pose, and the limit above which that is rejected."""
     from scipy.special import chdtri
 
-    right: NDArray[np.float64] = np.asarray(correct, float)
+    right = np.asarray(correct, float)
     tried = np.broadcast_to(np.asarray(total, float), right.shape)
     rate = right.sum() / tried.sum()
     statistic = np.sum((right - tried * rate) ** 2 / (tried * rate * (1 - rate))) if 0 < rate < 1 else 0

@@ -1,11 +1,15 @@
 """Specht's general regression network: a Gaussian-kernel weighted mean, here of aspect angles."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from rcaam.golden.recall import Ints
+
 Reals = NDArray[np.float64]
+Rows = NDArray[np.floating]
+"""One signal a row, in single or double precision."""
 
 _BATCH = 4096
 _HELD_OUT = 256
@@ -16,6 +20,7 @@ class Smoothing(NamedTuple):
     """What leave-one-out validation chooses."""
 
     factor: float
+    """The kernel's deviation."""
     phase_free: bool
     """Compare rows at their best common phase. An echo's phase jumps with its onset, not with its aspect."""
 
@@ -32,17 +37,15 @@ def kernel(squared_distances: Reals, smoothing: float) -> Reals:
     return weights / weights.sum(axis=-1, keepdims=True)
 
 
-def _squared_distances(queries: NDArray[Any], rows: NDArray[Any], phase_free: bool) -> Reals:
+def _squared_distances(queries: Rows, rows: Rows, phase_free: bool) -> Reals:
     if phase_free:
-        queries, rows = (
-            np.fft.rfft(x.astype(np.float64), norm="ortho") * np.sqrt(2) for x in (queries, rows)
-        )
-        overlap = np.abs(queries @ rows.conj().T)
+        a, b = (np.fft.rfft(x.astype(np.float64), norm="ortho") * np.sqrt(2) for x in (queries, rows))
+        overlap = np.abs(a @ b.conj().T)
     else:
         centre = rows.mean(axis=0, dtype=np.float64)  # or a large offset cancels the digits that matter
-        queries, rows = queries - centre, rows - centre
-        overlap = queries @ rows.T
-    return np.vecdot(queries, queries).real[:, None] - 2 * overlap + np.vecdot(rows, rows).real
+        a, b = queries - centre, rows - centre
+        overlap = a @ b.T
+    return np.vecdot(a, a).real[:, None] - 2 * overlap + np.vecdot(b, b).real
 
 
 def _mean_angle(weights: Reals, degrees: Reals) -> Reals:
@@ -50,7 +53,7 @@ def _mean_angle(weights: Reals, degrees: Reals) -> Reals:
     return np.degrees(np.arctan2(weights @ np.sin(radians), weights @ np.cos(radians)))
 
 
-def _best_factor(groups: list[tuple[NDArray[Any], Reals]], phase_free: bool) -> tuple[float, float]:
+def _best_factor(groups: list[tuple[Rows, Reals]], phase_free: bool) -> tuple[float, float]:
     """The least leave-one-out squared error over each label's rows and aspects, and its factor."""
     trials = []
     for rows, aspects in groups:
@@ -69,7 +72,7 @@ def _best_factor(groups: list[tuple[NDArray[Any], Reals]], phase_free: bool) -> 
     return min(((error(factor), float(factor)) for factor in factors), key=lambda pair: pair[0])
 
 
-def fit_smoothing(rows: NDArray[Any], labels: NDArray[np.int64], aspects: Reals) -> Smoothing:
+def fit_smoothing(rows: Rows, labels: Ints, aspects: Reals) -> Smoothing:
     """The kernel with the least leave-one-out squared error. Rows with a NaN aspect are ignored."""
     masks = ((labels == label) & ~np.isnan(aspects) for label in np.unique(labels))
     groups = [(rows[own], aspects[own]) for own in masks if own.sum() > 1]
@@ -78,12 +81,7 @@ def fit_smoothing(rows: NDArray[Any], labels: NDArray[np.int64], aspects: Reals)
 
 
 def estimate(
-    rows: NDArray[Any],
-    labels: NDArray[np.int64],
-    aspects: Reals,
-    smoothing: Smoothing,
-    queries: NDArray[Any],
-    query_labels: NDArray[np.int64],
+    rows: Rows, labels: Ints, aspects: Reals, smoothing: Smoothing, queries: Rows, query_labels: Ints
 ) -> Reals:
     """Each query's aspect from the rows of its own label, or NaN if that label has none with an aspect.
 

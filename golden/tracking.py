@@ -5,15 +5,13 @@ Time runs along the last axis, one step a look. Every result depends on that loo
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rcaam.golden.grnn import kernel, wrap
+from rcaam.golden.grnn import Reals, kernel, wrap
 from rcaam.golden.recall import UNKNOWN, Ints
 
-Reals = NDArray[np.float64]
 Vectors = NDArray[np.complex128]
 """Two components as one complex number, or NaN where nothing was measured."""
 
@@ -21,7 +19,7 @@ _MEMORY = 12
 """A filter is judged by its predictions of this many looks."""
 
 
-def _recent(values: NDArray[Any], weights: Reals) -> NDArray[Any]:
+def _recent(values: Reals | Vectors, weights: Reals) -> Vectors:
     """At each look, the sum of the latest values, of which the newest has the first weight."""
     return np.apply_along_axis(np.convolve, -1, values, weights)[..., : values.shape[-1]]
 
@@ -33,6 +31,7 @@ class Filter:
     smoothing: float
     """The kernel's deviation, in looks."""
     window: int
+    """The number of latest looks that it weighs."""
     stages: int = 1
     """2 filters the result again, as the paper allows."""
     lead: bool = False
@@ -45,6 +44,7 @@ class Filter:
 
     def _stage(self, vectors: Vectors) -> Vectors:
         weights = kernel(np.arange(self.window, dtype=float) ** 2, self.smoothing)
+        weights[weights < np.finfo(float).tiny] = 0  # dividing a vector by such a weight would overflow
         seen = ~np.isnan(vectors)
         with np.errstate(invalid="ignore"):  # an empty window gives NaN
             return _recent(np.where(seen, vectors, 0), weights) / _recent(seen.astype(float), weights)
@@ -65,7 +65,7 @@ BANK = (
 
 def multiple_model(vectors: Vectors, bank: Sequence[Filter] = BANK) -> tuple[Vectors, Ints]:
     """Run every filter, and at each look take the one that has lately predicted best, and its number."""
-    outputs = np.array([model(vectors) for model in bank])
+    outputs = np.array([each(vectors) for each in bank])
     before = np.full_like(outputs, np.nan)
     before[..., 1:] = outputs[..., :-1]
     # A filter with nothing to offer predicts zero, which is a bad miss.
@@ -99,7 +99,7 @@ def smooth_aspects(
     smoothed, chosen = np.full(aspects.shape, np.nan), np.zeros(aspects.shape, np.int64)
     for label in np.unique(votes[votes != UNKNOWN]):
         measured = np.where(labels == label, np.exp(1j * np.radians(aspects)), np.nan)
-        directions, models = multiple_model(measured, bank)
+        directions, filters = multiple_model(measured, bank)
         own = votes == label
-        smoothed[own], chosen[own] = wrap(np.angle(directions[own], deg=True)), models[own]
+        smoothed[own], chosen[own] = wrap(np.angle(directions[own], deg=True)), filters[own]
     return smoothed, chosen

@@ -29,6 +29,10 @@ def _fields(word: Word, *lead: object) -> Rows:
         yield *(cell if offset == 0 else "" for cell in lead), bits, f"`{field.name}`", field.doc
 
 
+def _words(title: str, words: Mapping[str, Word]) -> str:
+    return _table((title, *_COLUMNS), (row for name, word in words.items() for row in _fields(word, name)))
+
+
 def _ports() -> str:
     def names(ports: Mapping[str, wiring.Member], flow: wiring.Flow) -> str:
         chosen = {name: port.shape for name, port in ports.items() if port.flow == flow}
@@ -56,12 +60,8 @@ def _registers() -> Rows:
 
 
 def tables() -> dict[str, str]:
-    def of(title: str, words: Mapping[str, Word]) -> str:
-        return _table(
-            (title, *_COLUMNS), (row for name, word in words.items() for row in _fields(word, name))
-        )
-
     headers = {f"header {index}": word for index, word in enumerate(image.HEADER)}
+    image_words = {"section": image.SECTION, **headers, "gain": image.GAIN, "entry": image.ENTRY}
     access = [
         ("`Core.control`", 1, f"if it is {WRITE_DELAY} clocks later"),
         *((bus, bridge.clocks, "once the write has been answered") for bus, bridge in BRIDGES.items()),
@@ -69,8 +69,8 @@ def tables() -> dict[str, str]:
     return {
         "ports": _ports(),
         "registers": _table(("byte", "register", "access", *_COLUMNS), _registers()),
-        "beats": of("beat", {"result": packets.RESULT, "ranking": packets.RANKING, "event": EVENT}),
-        "image": of("word", {"section": image.SECTION, **headers, "gain": image.GAIN, "entry": image.ENTRY}),
+        "beats": _words("beat", {"result": packets.RESULT, "ranking": packets.RANKING, "event": EVENT}),
+        "image": _words("word", image_words),
         "access": _table(("port", "clocks a transfer", "a read sees a write"), access),
     }
 

@@ -10,8 +10,7 @@ from rcaam.golden.layout.feed import Feed
 from rcaam.golden.layout.geometry import PROFILES, Geometry
 from rcaam.golden.recall import Memory
 from rcaam.hdl.bus import wrapper
-from rcaam.hdl.bus.wrapper import BRIDGES, BusCore
-from rcaam.hdl.core import Core
+from rcaam.hdl.bus.wrapper import BRIDGES
 
 _NAME = re.compile(r"[A-Za-z][A-Za-z0-9]*(_[A-Za-z0-9]+)*")
 _LONGEST_NAME = 32
@@ -23,26 +22,29 @@ class Firmware:
 
     memory: Memory
     front: Front
+    """What turns samples into the memory's queries."""
     labels: tuple[str, ...]
     """The name of each label number."""
     examples: Floats
     """The stored rows as samples, from which the testbench makes its queries."""
     flat_is_unknown: bool = True
+    """The driver gives no label to a query whose samples are all equal."""
     listening: Listening | None = None
-    recipe: str = ""
-    """What the user must compute from raw samples to get the front's, if anything."""
+    """How the model listens, if it does."""
+    front_end: str = ""
+    """Describes the features that the user must compute from raw samples. It is empty if there are none."""
     channels: int = 1
-    """Of the samples that the driver takes."""
+    """The driver's samples hold this many channels, one after the other."""
 
-    def deafness(self, geometry: Geometry) -> str | None:
+    def listening_obstacle(self, geometry: Geometry) -> str | None:
         """Why this core cannot listen with a model that listens, or None if it can."""
-        if self.recipe:
+        if self.front_end:
             return "its front end runs only on the host"
         return self.front.obstacle(geometry) if geometry.events else "only the analog profile listens"
 
     def feed(self, geometry: Geometry) -> Feed:
         """Refuses a model that this core and the C driver cannot run between them."""
-        listening = None if self.deafness(geometry) else self.listening
+        listening = None if self.listening_obstacle(geometry) else self.listening
         feed = Feed(self.memory, geometry, self.front, listening)
         if isinstance(self.front, Correlator) and (reason := self.front.obstacle(geometry)):
             raise InputError(f"{reason}: fit it with --network fi")
@@ -55,6 +57,7 @@ class Export:
 
     geometry: Geometry = PROFILES["default"]
     bus: str = "axi4-lite"
+    """The control port's bus, one of `BRIDGES`."""
     name: str = "rcaam"
     """Starts the name of every Verilog module, and of the model in C."""
     firmware: Firmware | None = None
@@ -77,6 +80,3 @@ class Export:
     @property
     def ports(self) -> wrapper.Ports:
         return wrapper.ports(self.geometry, self.bus)
-
-    def component(self) -> BusCore:
-        return BusCore(Core(self.geometry), self.bus)

@@ -12,7 +12,7 @@ from rcaam.golden.errors import InputError
 from rcaam.golden.layout import packets
 
 KINDS = ("projection", "levels", "thermometer", "on_chip", "convolution")
-"""`enum rcaam_kind`."""
+"""The members of `enum rcaam_kind`, in order."""
 
 
 class Array(NamedTuple):
@@ -39,9 +39,14 @@ def _sampler(front: Front) -> Members:
     found |= {"zero": Array("double", sampler.zero, 4), "scale": Array("double", sampler.scale, 4)}
     if front.name == "bits":  # its samples are bits already, and have no range
         return found
-    (wild, stray), clips = sampler.limits, FULL_SCALE / sampler.scale
-    clipping = Array("uint8_t", np.add(clips >= stray, clips >= wild, dtype=int), 32)
-    return found | {"wild": wild.hex(), "stray": Array("double", stray, 4), "clipping": clipping}
+    wild, stray = sampler.limits
+    clips = FULL_SCALE / sampler.scale
+    clipping = np.select([clips >= wild, clips >= stray], ["RCAAM_WILD", "RCAAM_STRAY"], "RCAAM_SLIGHT")
+    return found | {
+        "wild": wild.hex(),
+        "stray": Array("double", stray, 4),
+        "clipping": Array("uint8_t", clipping, 7),
+    }
 
 
 def _code(front: Front) -> Members:
@@ -56,14 +61,9 @@ def _code(front: Front) -> Members:
                 "shift": front.shift,
             }
         case Convolution(counts=counts):
-            columns = (
-                counts.threshold,
-                counts.channel,
-                counts.dilation,
-                counts.padded,
-                *KERNELS[counts.kernel].T,
-            )
-            features = ["{{{}, {}, {}, {}, {{{}, {}, {}}}}}".format(*row) for row in np.column_stack(columns)]
+            scalars = np.column_stack([counts.threshold, counts.channel, counts.dilation, counts.padded])
+            rows = np.hstack([scalars, KERNELS[counts.kernel]])
+            features = ["{{{}, {}, {}, {}, {{{}, {}, {}}}}}".format(*row) for row in rows]
             return _code(front.projection) | {
                 "kind": "RCAAM_CONVOLUTION",
                 "features": Array("struct rcaam_feature", features, 3),

@@ -1,7 +1,5 @@
 """The C side: the driver, the address map and the model as constants."""
 
-from contextlib import suppress
-
 import numpy as np
 
 from rcaam.boards.export import encoder
@@ -12,6 +10,7 @@ from rcaam.golden.encoders.sampler import FULL_SCALE, LEVEL_BITS
 from rcaam.golden.errors import InputError
 from rcaam.golden.events import EVENT
 from rcaam.golden.layout import geometry, image, packets, registers
+from rcaam.golden.layout.feed import Feed
 from rcaam.hdl.bus.wrapper import REGISTERS
 
 _WORDS = {
@@ -23,7 +22,7 @@ _WORDS = {
 
 
 def driver_files() -> dict[str, str]:
-    """The same for every core and model, so that one program can drive several."""
+    """The driver is the same for every core and model, so that one program can drive several."""
     constants = {
         "CORE_ID": f"{registers.CORE_ID:#010x}ul",
         "BEAT_BITS": geometry.BEAT_BITS,
@@ -43,21 +42,26 @@ def driver_files() -> dict[str, str]:
     }
 
 
+def _learns(feed: Feed) -> bool:
+    try:
+        feed.shelf.check()
+    except InputError:
+        return False
+    return True
+
+
 def model_files(firmware: Firmware, name: str, core: geometry.Geometry) -> dict[str, str]:
+    """The header and the source that hold one model, as it runs on that core."""
     front, feed = firmware.front, firmware.feed(core)
     members = encoder.members(front, feed.on_chip)
-    tables = {name: value for name, value in members.items() if isinstance(value, encoder.Array)}
-    learns = False
-    with suppress(InputError):
-        feed.shelf.check()
-        learns = True
+    tables = {member: value for member, value in members.items() if isinstance(value, encoder.Array)}
     values = {
         "name": name,
         "firmware": firmware,
         "tables": tables,
-        "scalars": {name: value for name, value in members.items() if name not in tables},
+        "scalars": {member: value for member, value in members.items() if member not in tables},
         "feed": feed,
-        "learns": learns,
+        "learns": _learns(feed),
         "has_twins": len(np.unique(feed.memory.rows, axis=0)) < len(feed.memory.rows),
         "query_beats": feed.pack(front.sampler.quantise(firmware.examples[:1])).size,
         "state_beats": packets.CoreOptions(state=True).result_beats(feed.memory) - 1,

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 MARK = "Written by rcaam export"
-"""In the first lines of every exported file. Only files that carry it are replaced without asking."""
+"""Every exported file starts with this. Only files that carry it are replaced without asking."""
 
 _PLAIN = frozenset(range(0x20, 0x7F)) - frozenset(b'"\\?')
 
@@ -44,8 +44,3 @@ def _environment() -> jinja2.Environment:
 
 def render(template: str, **values: object) -> str:
     return _environment().get_template(f"{template}.jinja").render(values)
-
-
-def memory_file(what: str, words: list[int], bits: int) -> str:
-    """For `$readmemh`: a word a line."""
-    return render("words.mem", what=what, words=words, digits=-(-bits // 4))

@@ -12,12 +12,12 @@ from rcaam.golden.layout import registers, transactions
 from rcaam.golden.layout.feed import Feed, Queries
 from rcaam.golden.layout.geometry import BEAT_BITS, Geometry
 from rcaam.golden.layout.packets import RESULT, CoreOptions
-from rcaam.golden.layout.transactions import Exchange, Expect, Write
+from rcaam.golden.layout.transactions import Expect, Write
 from rcaam.golden.recall import UNKNOWN, Ints, Memory, Settings
 
 _ALL = 2**BEAT_BITS - 1
 _SAMPLES = 12
-"""In a row of the sample model."""
+"""The length of a row of the random model."""
 
 
 @dataclass(frozen=True)
@@ -38,17 +38,17 @@ class Batch:
 
 
 @dataclass(frozen=True)
-class Recording:
+class Playback:
     """Offer each sample when there is room, and check the events."""
 
     samples: list[int]
     events: list[int]
 
 
-Trial = list[Write | Expect | Batch | Recording]
+Trial = list[Write | Expect | Batch | Playback]
 
 
-def sample_firmware(geometry: Geometry, rng: np.random.Generator) -> Firmware:
+def random_firmware(geometry: Geometry, rng: np.random.Generator) -> Firmware:
     """A small random model that fits, for a core that is exported without one. A row is left for learning."""
     pool = rng.normal(size=(24, _SAMPLES))
     front, examples = Projection.fit(pool, geometry.bits), pool[: max(geometry.rows - 1, 1)]
@@ -60,8 +60,8 @@ def sample_firmware(geometry: Geometry, rng: np.random.Generator) -> Firmware:
     return Firmware(memory, front, tuple(map(str, memory.used_labels)), examples, listening=listening)
 
 
-def noisy(examples: Floats, count: int, rng: np.random.Generator) -> Floats:
-    """From an example to one that is lost in noise."""
+def _noisy(examples: Floats, count: int, rng: np.random.Generator) -> Floats:
+    """Random examples, of which the first is clean and the last is lost in noise."""
     rows = examples[rng.integers(len(examples), size=count)]
     return rows + rng.normal(size=rows.shape) * examples.std(axis=0) * np.linspace(0, 4, count)[:, None]
 
@@ -72,7 +72,7 @@ def well_formed(feed: Feed, queries: Queries, options: CoreOptions) -> list[Vect
     return [Vector(query, result, care) for query, result in zip(*packets, strict=True)]
 
 
-def mixture(feed: Feed, queries: Queries, options: CoreOptions, rng: np.random.Generator) -> Batch:
+def _mixture(feed: Feed, queries: Queries, options: CoreOptions, rng: np.random.Generator) -> Batch:
     """The queries, with a packet of each kind of wrong length somewhere before the last.
 
     Such a packet gets a result of the usual length, of which only the verdict counts.
@@ -94,39 +94,34 @@ def checked(script: transactions.Script) -> Trial:
 def trial(model: Firmware, geometry: Geometry, count: int, rng: np.random.Generator) -> Trial:
     """Load, answer `count` queries, and then listen and learn if the core and the model can."""
     feed, options = model.feed(geometry), CoreOptions(state=True, ranking=geometry.ranking)
-    identity = zip(
-        (registers.ID, *registers.DESCRIPTION),
-        (registers.CORE_ID, *registers.describe(geometry)),
-        strict=True,
-    )
-    queries = model.front.sampler.quantise(noisy(model.examples, count, rng))
+    identity = [(registers.ID, registers.CORE_ID)]
+    identity += zip(registers.DESCRIPTION, registers.describe(geometry), strict=True)
+    queries = model.front.sampler.quantise(_noisy(model.examples, count, rng))
     return [
         *(Expect(register, value, f"{register.name.upper()} is wrong") for register, value in identity),
         *checked(feed.install(options)),
-        mixture(feed, queries, options, rng),
+        _mixture(feed, queries, options, rng),
         *_listening(model, feed, options),
         *_lessons(feed, queries[-1], options),
     ]
 
 
-def recording(model: Firmware, feed: Feed, count: int = 2) -> Recording:
+def playback(model: Firmware, feed: Feed, count: int = 2) -> Playback:
     """Some stored examples one after another, and then silence until the last hold-off is over."""
     listening = feed.listening
     assert listening is not None
     named = np.flatnonzero(model.memory.labels != UNKNOWN)
-    examples = model.front.sampler.quantise(
-        model.examples[named[np.linspace(0, -1 % len(named), count, dtype=int)]]
-    )
-    samples = np.pad(
-        np.pad(examples, ((0, 0), (0, -listening.window % listening.hop))).ravel(), (0, listening.hold_off)
-    )
+    chosen = named[np.linspace(0, len(named) - 1, count, dtype=int)]
+    examples = model.front.sampler.quantise(model.examples[chosen])
+    to_next_hop = -listening.window % listening.hop
+    samples = np.pad(np.pad(examples, ((0, 0), (0, to_next_hop))).ravel(), (0, listening.hold_off))
 
     def judge(windows: events.Samples) -> tuple[Ints, Ints]:
         recall = feed.recall(windows)
         return recall.label, recall.score
 
     found = events.listen(listening, feed.memory, judge, [samples])
-    return Recording(samples.view(np.uint16).tolist(), [event.pack() for event in found])
+    return Playback(samples.view(np.uint16).tolist(), [event.pack() for event in found])
 
 
 def _listening(model: Firmware, feed: Feed, options: CoreOptions) -> Trial:
@@ -135,7 +130,7 @@ def _listening(model: Firmware, feed: Feed, options: CoreOptions) -> Trial:
     return [
         *checked(transactions.choose(replace(options, listen=True))),
         transactions.status("ready", "idle", "listening", otherwise="the core does not listen"),
-        recording(model, feed),
+        playback(model, feed),
         transactions.status("ready", "idle", "listening", otherwise="windows or events are left over"),
         Expect(registers.OVERRUNS, 0, "the core counted an overrun"),
         *checked([*transactions.flush(), *transactions.choose(options)]),
@@ -150,5 +145,4 @@ def _lessons(feed: Feed, query: Queries, options: CoreOptions) -> Trial:
     except InputError:  # the core or the model cannot learn
         return []
     before, after = (Batch(well_formed(each, query[None], options)) for each in (without, taught))
-    assert isinstance(store[0], Exchange)
     return [*checked(retire), before, *checked(store), after]

@@ -26,7 +26,7 @@ def measure(scans: Reals, name: str) -> Reals:
     """Features at unit energy from scans x angles x slit positions. A blank scan gives zeros."""
     if name == "frequency":
         return unit_energy(_spectrum(scans))
-    return unit_energy(np.array([_crossings(scan, filters(name)) for scan in scans], np.float64))
+    return unit_energy(np.array([_crossings(scan, _filters(name)) for scan in scans], np.float64))
 
 
 def _spectrum(scans: Reals) -> Reals:
@@ -39,7 +39,7 @@ def _spectrum(scans: Reals) -> Reals:
 
 
 @cache
-def filters(name: str) -> Reals:
+def _filters(name: str) -> Reals:
     """Ten sine or Laguerre functions on the delay line's taps, with zero mean and unit energy."""
     taps = (np.arange(_TAPS) + 0.5) / _TAPS
     if name == "sine":

@@ -1,6 +1,7 @@
 """The report's ten shapes of equal area, drawn at any pose. Their proportions are inferred."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rcaam.golden.signals.patterns import Reals
 
@@ -15,7 +16,7 @@ AREA = 0.1
 """Each shape covers this share of its frame, as the report's targets did."""
 
 
-def _regular(sides: int) -> np.ndarray:
+def _regular(sides: int) -> NDArray[np.complex128]:
     return np.exp(2j * np.pi * np.arange(sides) / sides)
 
 
@@ -47,6 +48,5 @@ def draw(name: str, degrees: float = 0, shift: complex = 0, side: int = 96) -> R
 
 def draw_anywhere(name: str, rng: np.random.Generator, degrees: float | None = None) -> Reals:
     """The shape at a random place, and at a random angle unless one is given."""
-    return draw(
-        name, rng.uniform(0, 360) if degrees is None else degrees, complex(*rng.uniform(-0.14, 0.14, 2))
-    )
+    angle = rng.uniform(0, 360) if degrees is None else degrees
+    return draw(name, angle, complex(*rng.uniform(-0.14, 0.14, 2)))

@@ -32,8 +32,11 @@ class Aircraft:
     stored: NDArray[np.bool_]
     """True for the 68 looks of the library, every second aspect. The rest test generalisation."""
     frequencies: Reals
+    """In hertz."""
     sweeps: Sweeps
+    """The backscatter at each frequency, in metres."""
     returns: Reals
+    """The same echoes in time, from `GATE_START`."""
     time_patterns: Reals
     spectrum_patterns: Reals
 

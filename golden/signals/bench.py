@@ -24,8 +24,9 @@ class Bench:
     snr_db: float = 20
     """The mean object's echo over the noise, at each frequency."""
     gain_drift: float = 0.01
+    """The standard deviation of the cable's gain."""
     delay_drift: float = 5e-12
-    """Both drifts are standard deviations."""
+    """That of its delay, in seconds."""
     misplacement: float = 0.03
     """An object stands up to this many metres nearer or further, and is turned by up to 10 degrees."""
 
@@ -52,11 +53,8 @@ class Bench:
         return self._measure(echo, DISTANCE + self.misplacement * self.rng.uniform(-1, 1))
 
     def _measure(self, echo: Sweeps, distance: float) -> Sweeps:
-        scene = (
-            self._clutter + self._antenna * echo * delay(self.frequencies, 2 * distance / LIGHT) / distance**2
-        )
-        cable = self.rng.normal(1, self.gain_drift) * delay(
-            self.frequencies, self.rng.normal(CABLE, self.delay_drift)
-        )
+        hertz = self.frequencies
+        scene = self._clutter + self._antenna * echo * delay(hertz, 2 * distance / LIGHT) / distance**2
+        cable = self.rng.normal(1, self.gain_drift) * delay(hertz, self.rng.normal(CABLE, self.delay_drift))
         power = np.mean(np.abs(self._antenna * self._echoes / DISTANCE**2) ** 2) / 10 ** (self.snr_db / 10)
         return cable * scene + self.rng.normal(0, np.sqrt(power / 2), (len(echo), 2)) @ [1, 1j]

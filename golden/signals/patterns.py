@@ -43,6 +43,7 @@ def sample_period(frequencies: Reals) -> float:
 
 
 def _transform_points(frequencies: Reals) -> int:
+    """The dissertation pads 601 frequencies to 8,192 points. Other sweeps are padded in proportion."""
     return round((len(frequencies) - 1) * 8192 / 600)
 
 
@@ -55,9 +56,8 @@ def time_response(sweeps: Sweeps, frequencies: Reals, start: float, samples: int
     weights = taper(frequencies)
     delayed = sweeps * (weights / weights.sum() * np.exp(2j * np.pi * frequencies * start))
     steps = np.arange(samples)
-    envelope = np.fft.ifft(delayed, _transform_points(frequencies), norm="forward").take(
-        steps, -1, mode="wrap"
-    )
+    transform = np.fft.ifft(delayed, _transform_points(frequencies), norm="forward")
+    envelope = transform.take(steps, axis=-1, mode="wrap")
     carrier = min(frequencies[0], (frequencies[-1] - frequencies[0]) / 6)
     return (envelope * np.exp(2j * np.pi * carrier * sample_period(frequencies) * steps)).real
 

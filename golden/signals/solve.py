@@ -14,8 +14,8 @@ from os import cpu_count
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
+from rcaam.golden.signals.patterns import Reals, Sweeps
 from rcaam.golden.signals.wires import AIRCRAFT, BENCH, Wires
 
 SEGMENT = 5.5e-3  # an eighth of a wavelength at 7 GHz
@@ -26,7 +26,7 @@ SETS = {  # targets, hertz, degrees
 }
 
 
-def deck(wires: Wires, aspects: NDArray[np.float64], frequency: float) -> str:
+def deck(wires: Wires, aspects: Reals, frequency: float) -> str:
     """A horizontally polarised plane wave from each aspect, and the far field sent back along it."""
     cards = ["CE"]
     for tag, (start, end) in enumerate(wires, 1):
@@ -38,7 +38,7 @@ def deck(wires: Wires, aspects: NDArray[np.float64], frequency: float) -> str:
     return "\n".join([*cards, "EN", ""])
 
 
-def backscatter(wires: Wires, aspects: NDArray[np.float64], frequency: float) -> NDArray[np.complex128]:
+def backscatter(wires: Wires, aspects: Reals, frequency: float) -> Sweeps:
     """Range times the scattered field over the incident one, in metres, at each aspect."""
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "in").write_text(deck(wires, aspects, frequency))

@@ -22,31 +22,31 @@ class AxiLiteBridge(wiring.Component):
 
     prefix = "s_axil"
     clocks = Access.delay + 2
-    """Of one transfer, when the manager never stalls."""
+    """The length of one transfer, when the manager never stalls."""
     pins = wiring.Signature(
         {
-            "awaddr": In(ADDRESS_BITS + _BYTE_BITS),
-            "awprot": In(3),
-            "awvalid": In(1),
-            "awready": Out(1),
-            "wdata": In(DATA_BITS),
-            "wstrb": In(STROBES),
-            "wvalid": In(1),
-            "wready": Out(1),
-            "bresp": Out(2),
-            "bvalid": Out(1),
-            "bready": In(1),
-            "araddr": In(ADDRESS_BITS + _BYTE_BITS),
-            "arprot": In(3),
-            "arvalid": In(1),
-            "arready": Out(1),
-            "rdata": Out(DATA_BITS),
-            "rresp": Out(2),
-            "rvalid": Out(1),
-            "rready": In(1),
+            "awaddr": In(ADDRESS_BITS + _BYTE_BITS),  # the byte address of a write
+            "awprot": In(3),  # ignored
+            "awvalid": In(1),  # `awaddr` is on offer
+            "awready": Out(1),  # it is taken
+            "wdata": In(DATA_BITS),  # the word to write
+            "wstrb": In(STROBES),  # which of its bytes count
+            "wvalid": In(1),  # they are on offer
+            "wready": Out(1),  # they are taken, together with the address
+            "bresp": Out(2),  # OKAY or SLVERR
+            "bvalid": Out(1),  # the write is done
+            "bready": In(1),  # `bresp` is taken
+            "araddr": In(ADDRESS_BITS + _BYTE_BITS),  # the byte address of a read
+            "arprot": In(3),  # ignored
+            "arvalid": In(1),  # `araddr` is on offer
+            "arready": Out(1),  # it is taken
+            "rdata": Out(DATA_BITS),  # the word that was read
+            "rresp": Out(2),  # always OKAY
+            "rvalid": Out(1),  # the read is done
+            "rready": In(1),  # `rdata` is taken
         }
     )
-    """As the AMBA specification names them. `awprot` and `arprot` are ignored."""
+    """The members of `bus`, as the AMBA specification names them. `control` goes to the core."""
 
     def __init__(self) -> None:
         super().__init__({"bus": Out(self.pins), "control": Out(CONTROL)})
@@ -57,7 +57,7 @@ class AxiLiteBridge(wiring.Component):
         m.submodules.access = access = Access()
         wiring.connect(m, access.control, wiring.flipped(self.control))
 
-        busy = Signal()
+        busy = Signal()  # a transfer has started, and its answer has not been taken
         wrote = Signal()  # the last transfer was a write
         write = Signal()  # the next is one
         m.d.comb += [

@@ -13,7 +13,7 @@ from rcaam.hdl.parts.registers import register
 from rcaam.hdl.shell.control import CONTROL
 
 NO_EVENT = 2**DATA_BITS - 1
-"""No event starts so, because no label has the highest number."""
+"""What EVENT_LOW reads when no event waits. No event looks like this, as no label has the highest number."""
 EVENT_LOW = Register(
     "event_low", 14, "r", Word(Field("word", 32, "bits 31:0 of the waiting event; all ones if there is none"))
 )

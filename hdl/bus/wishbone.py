@@ -18,21 +18,21 @@ class WishboneBridge(wiring.Component):
 
     prefix = "wb"
     clocks = Access.delay + 2
-    """Of one transfer."""
+    """The length of one transfer."""
     pins = wiring.Signature(
         {
-            "cyc_i": In(1),
-            "stb_i": In(1),
-            "we_i": In(1),
-            "adr_i": In(ADDRESS_BITS),
-            "sel_i": In(STROBES),
-            "dat_i": In(DATA_BITS),
-            "dat_o": Out(DATA_BITS),
-            "ack_o": Out(1),
-            "err_o": Out(1),
+            "cyc_i": In(1),  # the master holds the bus
+            "stb_i": In(1),  # it asks this slave for a transfer
+            "we_i": In(1),  # 0 for a read
+            "adr_i": In(ADDRESS_BITS),  # the address of a word
+            "sel_i": In(STROBES),  # which bytes of `dat_i` count
+            "dat_i": In(DATA_BITS),  # the word to write
+            "dat_o": Out(DATA_BITS),  # the word that was read
+            "ack_o": Out(1),  # the transfer is done
+            "err_o": Out(1),  # it was refused
         }
     )
-    """As the Wishbone specification names a slave's."""
+    """The members of `bus`, as the Wishbone specification names them. `control` goes to the core."""
 
     def __init__(self) -> None:
         super().__init__({"bus": Out(self.pins), "control": Out(CONTROL)})
@@ -44,9 +44,9 @@ class WishboneBridge(wiring.Component):
         wiring.connect(m, access.control, wiring.flipped(self.control))
 
         asked = bus.cyc_i & bus.stb_i
-        busy = Signal()
+        busy = Signal()  # a transfer is under way
         awaited = Signal()  # the master has not given the cycle up
-        answering = Signal()
+        answering = Signal()  # this is its last clock
         m.d.comb += [
             access.start.eq(asked & ~busy),
             access.write.eq(bus.we_i),

@@ -22,7 +22,12 @@ BRIDGES: dict[str, type[AxiLiteBridge | WishboneBridge]] = {
 REGISTERS = (*registers.REGISTERS, EVENT_LOW, EVENT_HIGH)
 """The address map behind a bridge."""
 
-_BEATS = {"tdata": Out(BEAT_BITS), "tlast": Out(1), "tvalid": Out(1), "tready": In(1)}
+_BEATS = {
+    "tdata": Out(BEAT_BITS),  # a beat
+    "tlast": Out(1),  # it ends its packet
+    "tvalid": Out(1),  # it is on offer
+    "tready": In(1),  # it is taken
+}
 LISTENING_PORTS: Ports = {
     "s_axis_sample_tdata": In(SAMPLE_BITS),  # two's complement
     "s_axis_sample_tvalid": In(1),  # there is no `tready`, since an ADC cannot wait
@@ -35,9 +40,8 @@ LISTENING_PORTS: Ports = {
 def stream_ports(tag_bits: int = 0) -> Ports:
     """Queries in and results out. A query's tag goes in with its last beat."""
     pins = _BEATS | ({"tuser": Out(tag_bits)} if tag_bits else {})
-    return {f"s_axis_{pin}": member.flip() for pin, member in pins.items()} | {
-        f"m_axis_{pin}": member for pin, member in pins.items()
-    }
+    queries = {f"s_axis_{pin}": member.flip() for pin, member in pins.items()}
+    return queries | {f"m_axis_{pin}": member for pin, member in pins.items()}
 
 
 def control_ports(bus: str) -> Ports:
@@ -46,7 +50,7 @@ def control_ports(bus: str) -> Ports:
 
 
 def ports(geometry: Geometry, bus: str) -> Ports:
-    """All but the clock and the reset."""
+    """Every port but the clock and the reset."""
     return stream_ports(geometry.tag_bits) | control_ports(bus) | (LISTENING_PORTS if geometry.events else {})
 
 

@@ -20,7 +20,7 @@ from rcaam.golden.recall import Settings, gi
 from rcaam.hdl.bus import wrapper
 from rcaam.sim.benches.ports import Dut
 from rcaam.sim.export.buses import AxiLitePort, Streams, WishbonePort
-from rcaam.sim.export.trial import Host
+from rcaam.sim.export.processor import Processor
 
 test = cocotb.test(timeout_time=20, timeout_unit="ms")
 
@@ -44,7 +44,7 @@ class System:
         await FallingEdge(dut.clk)
         system = cls(dut)
         await system.reset()
-        system.geometry = await system.host.identify()
+        system.geometry = await system.processor.identify()
         cocotb.start_soon(system._watch())
         return system
 
@@ -52,7 +52,7 @@ class System:
         self.dut, self.streams = dut, Streams(dut)
         self.bus = "axi4-lite" if hasattr(dut, "s_axil_awaddr") else "wishbone"
         self.port = AxiLitePort(dut) if self.bus == "axi4-lite" else WishbonePort(dut)
-        self.host = Host(self.port, self.streams.exchange)
+        self.processor = Processor(self.port, self.streams.exchange)
         self.rng = np.random.default_rng(random.getrandbits(64))
 
     async def reset(self) -> None:
@@ -77,14 +77,14 @@ class System:
             }
 
     def model(self, settings: Settings) -> Firmware:
-        """Narrower than the core, so that its packets have padding."""
-        model = vectors.sample_firmware(replace(self.geometry, bits=self.geometry.bits - 2), self.rng)
+        """A random model that is narrower than the core, so that its packets have padding."""
+        model = vectors.random_firmware(replace(self.geometry, bits=self.geometry.bits - 2), self.rng)
         memory = model.memory
         weights = gi.train(memory.rows, memory.labels) if settings.decoder == "gi" else None
         return replace(model, memory=replace(memory, settings=settings, gi=weights), listening=None)
 
     async def status(self) -> dict[str, int]:
-        return STATUS.word.unpack(await self.host.read(STATUS))
+        return STATUS.word.unpack(await self.processor.read(STATUS))
 
 
 @test
@@ -93,7 +93,7 @@ async def results_survive_stalls_and_malformed_packets(dut: Dut) -> None:
     learner = Settings(network="fi", decoder="winner", reject=0.4, limit=8)
     for settings, stalls in ((Settings(limit=8), (0.6, 0.1)), (learner, (0, 0.9))):
         system.streams.stall(*stalls)
-        await system.host.run(vectors.trial(system.model(settings), system.geometry, 8, system.rng))
+        await system.processor.run(vectors.trial(system.model(settings), system.geometry, 8, system.rng))
         await ClockCycles(dut.clk, 8)
         assert (await system.status())["idle"] and system.streams.sink.empty()
 
@@ -101,17 +101,18 @@ async def results_survive_stalls_and_malformed_packets(dut: Dut) -> None:
 @test
 async def queries_wait_for_a_good_model_and_reset_drops_them(dut: Dut) -> None:
     system = await System.start(dut)
-    host, streams, model = system.host, system.streams, system.model(Settings(decoder="stored", limit=8))
+    processor, streams = system.processor, system.streams
+    model = system.model(Settings(decoder="stored", limit=8))
     feed = model.feed(system.geometry)
     (case,) = vectors.well_formed(feed, model.front.sampler.quantise(model.examples[:1]), CoreOptions())
-    answered = cocotb.start_soon(host.run([vectors.Batch([case])]))
+    answered = cocotb.start_soon(processor.run([vectors.Batch([case])]))
     damaged = feed.image.copy()
     damaged[-5] ^= 4
     with pytest.raises(AssertionError, match="the core refused the model"):
-        await host.run(vectors.checked(transactions.load(damaged)))
+        await processor.run(vectors.checked(transactions.load(damaged)))
     assert (await system.status())["corrupt"] and not dut.s_axis_tready.value and not answered.done()
     install = vectors.checked(feed.install(CoreOptions()))
-    await host.run(install)
+    await processor.run(install)
     await answered
     for _ in range(2 * system.geometry.slots):
         streams.source.send_nowait(case.query)
@@ -120,7 +121,7 @@ async def queries_wait_for_a_good_model_and_reset_drops_them(dut: Dut) -> None:
     await system.reset()  # for one clock, with queries in flight
     streams.sink.clear()
     assert not (await system.status())["ready"]
-    await host.run([*install, vectors.Batch([case] * 3)])
+    await processor.run([*install, vectors.Batch([case] * 3)])
 
 
 @test

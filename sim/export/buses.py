@@ -29,16 +29,12 @@ def stalls(share: float) -> Iterator[bool]:
 
 
 class AxiLitePort:
+    """Reads and writes the `s_axil` pins. Addresses count words."""
+
     def __init__(self, dut: Dut) -> None:
         self.manager = manager = AxiLiteMaster(AxiLiteBus.from_prefix(dut, "s_axil"), dut.clk, dut.rst)
-        writer, reader = manager.write_if, manager.read_if
-        for channel in (
-            writer.aw_channel,
-            writer.w_channel,
-            writer.b_channel,
-            reader.ar_channel,
-            reader.r_channel,
-        ):
+        w, r = manager.write_if, manager.read_if
+        for channel in (w.aw_channel, w.w_channel, w.b_channel, r.ar_channel, r.r_channel):
             channel.set_pause_generator(stalls(0.25))
 
     async def read(self, address: int) -> int:
@@ -55,6 +51,8 @@ class AxiLitePort:
 
 
 class WishbonePort:
+    """Reads and writes the `wb` pins. Addresses count words."""
+
     def __init__(self, dut: Dut) -> None:
         pins = {name: f"{name}_i" for name in ("cyc", "stb", "we", "adr", "sel")}
         pins |= {"datwr": "dat_i", "datrd": "dat_o", "ack": "ack_o", "err": "err_o"}
@@ -74,6 +72,8 @@ class WishbonePort:
 
 
 class Streams:
+    """A source of queries and a sink of results."""
+
     def __init__(self, dut: Dut) -> None:
         logging.getLogger(f"cocotb.{dut._name}").setLevel(logging.WARNING)
         self.tag_bits = len(dut.s_axis_tuser) if hasattr(dut, "s_axis_tuser") else 0

@@ -13,6 +13,11 @@ def test_a_filter_is_the_kernel_mean_of_its_window():
     assert found == pytest.approx([1, (3j + near) / (1 + near), 3j, np.nan], nan_ok=True)
 
 
+def test_a_look_of_vanishing_weight_gives_its_own_direction_or_none():
+    found = Filter(1, 60)(np.array([np.exp(0.2j)] + [np.nan] * 44))
+    assert found[:38] == pytest.approx(np.exp(0.2j)) and np.isnan(found[38:]).all()
+
+
 def test_two_stages_lag_twice_and_a_lead_not_at_all():
     ramp = np.arange(40, dtype=complex)
     once, twice, lead = (

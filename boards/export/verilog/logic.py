@@ -45,12 +45,16 @@ def constant(value: int, width: int) -> Value:
 
 
 def literal(value: int, width: int) -> str:
-    return f"1'b{value}" if width == 1 else f"{width}'d{value}" if value < 1024 else f"{width}'h{value:x}"
+    if width == 1:
+        return f"1'b{value}"
+    return f"{width}'d{value}" if value < 1024 else f"{width}'h{value:x}"
 
 
 def select(width: int, start: int, stop: int) -> str:
     """What follows the name of a vector, to pick these bits."""
-    return "" if stop - start == width else f"[{start}]" if stop - start == 1 else f"[{stop - 1}:{start}]"
+    if stop - start == width:
+        return ""
+    return f"[{start}]" if stop - start == 1 else f"[{stop - 1}:{start}]"
 
 
 def join(parts: Sequence[str]) -> str:
@@ -70,7 +74,7 @@ def computed(cell: nir.Cell, lowest: int, highest: int) -> Value:
 
 
 def is_self_contained(cell: nir.Cell) -> bool:
-    """Its expression may stand inside another, where a signed shift or product would change its meaning."""
+    """Whether its expression may stand inside another. A signed shift or a product would change there."""
     return isinstance(cell, nir.Operator) and cell.operator not in ("*", "s>>")
 
 
@@ -83,7 +87,7 @@ class _Step(NamedTuple):
 
 
 class Logic:
-    """A subclass says how a value is read. `plan` learns what a cell needs by listening to that."""
+    """A subclass says how a value is read. `Circuit` logs those reads to learn what a cell needs."""
 
     def __init__(self, netlist: nir.Netlist, states: States) -> None:
         self.cells, self.states = netlist.cells, states
@@ -280,7 +284,7 @@ def _guarded(terms: list[str], statement: str) -> str:
 
 
 def _bare(text: str) -> str:
-    """Without a pair of brackets round the whole."""
+    """The text without any pair of brackets round the whole of it."""
     depths = accumulate((letter == "(") - (letter == ")") for letter in text[:-1])
     return text[1:-1] if text.startswith("(") and all(depths) else text
 

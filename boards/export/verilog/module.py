@@ -8,17 +8,17 @@ from itertools import groupby
 from amaranth.hdl import _nir as nir
 
 from rcaam.boards.export.verilog import logic
+from rcaam.boards.export.verilog.circuit import CLOCKED, TOP, Circuit, Names
 from rcaam.boards.export.verilog.logic import Logic, Value, cell_of, join, literal, select
-from rcaam.boards.export.verilog.plan import CLOCKED, TOP, Names, Plan
 from rcaam.hdl.parts.registers import COPY
 
 Attributes = Mapping[str, str | int]
 
 _COLUMNS = 110
 _LONGEST_OPERAND = 80
-"""In characters. A longer expression gets a wire of its own."""
+"""An expression of more characters gets a wire of its own."""
 _LONGEST_LOOP = 128
-"""Words that one `initial` block fills. Yosys's time grows with the square of that."""
+"""The most words that one `initial` block fills. Yosys's time grows with the square of that."""
 
 
 class ModuleText(Logic):
@@ -28,20 +28,24 @@ class ModuleText(Logic):
     computed though nothing reads them, such as the low bits of a rounded sum, are listed in `unused`.
     """
 
-    def __init__(self, plan: Plan, index: int, top_attributes: Mapping[str, Attributes]) -> None:
-        super().__init__(plan.netlist, plan.states)
-        self.plan, self.index, self.name = plan, index, plan.module_name(index)
-        self.ports, self.attributes = plan.modules[index], top_attributes if index == TOP else {}
+    def __init__(self, circuit: Circuit, index: int, top_attributes: Mapping[str, Attributes]) -> None:
+        super().__init__(circuit.netlist, circuit.states)
+        self.circuit, self.index, self.name = circuit, index, circuit.module_name(index)
+        self.ports, self.attributes = circuit.modules[index], top_attributes if index == TOP else {}
         self.names = Names()
         self.names.taken |= {port.name for port in self.ports}
         self.places: dict[int, tuple[str, int]] = {}
         """For a net, its vector and its bit there."""
         self.vectors: dict[str, Value] = {}
+        """The nets of each input, wire and register, by its name."""
         self.seen: set[int] = set()
         """The nets that have been read."""
         self.memories: dict[int, str] = {}
+        """The name of each memory, by its cell."""
         self.constants: dict[str, str] = {}
+        """The `localparam` line of each state's name."""
         self.arms: dict[str, str] = {}
+        """The wire that holds each condition of a wide case."""
         self.registers: set[str] = set()
         self.declarations: list[str] = []
         self.body: list[str] = []
@@ -57,7 +61,7 @@ class ModuleText(Logic):
         ports = ",\n".join(port(*each) for each in self.ports)
         blocks = [sorted(self.constants.values()), self.declarations, self.body]
         text = "\n".join("".join(map(_indented, block)) for block in blocks if block)
-        own = (self.cells[index] for index in self.plan.netlist.modules[self.index].cells)
+        own = (self.cells[index] for index in self.circuit.netlist.modules[self.index].cells)
         is_copy = any(isinstance(cell, nir.FlipFlop) and COPY in cell.attributes for cell in own)
         head = '(* keep_hierarchy = "yes" *)\n' if is_copy else ""
         return f"{head}module {self.name} (\n{ports}\n);\n{text.rstrip()}\nendmodule\n"
@@ -84,41 +88,47 @@ class ModuleText(Logic):
         return self.arms[test]
 
     def _write_module(self) -> None:
-        plan = self.plan
+        circuit = self.circuit
         for port in self.ports:
             if port.is_input:
                 self._place(port.name, port.nets)
-        children = [child for child in plan.netlist.modules[self.index].submodules if child in plan.modules]
+        submodules = circuit.netlist.modules[self.index].submodules
+        children = [child for child in submodules if child in circuit.modules]
         for child in children:
-            for port in plan.modules[child]:
+            for port in circuit.modules[child]:
                 if not port.is_input:
                     self._declare(f"{self._instance(child)} {port.name[:-2]}", port.nets, "wire")
-        own = [cell for cell in plan.netlist.modules[self.index].cells if cell in plan.nets]
-        reads = [value for cell in own for value in plan.reads[cell]]
-        readers = Counter(cell for value in reads for cell, _ in groupby(value, cell_of))
-        runs = {tuple(run) for value in reads for _, run in groupby(value, cell_of)}
-        named = {}
-        for index in own:
-            cell, nets = self.cells[index], plan.nets[index]
-            name, once = plan.name(nets), readers[index] == 1 and nets in runs
-            if isinstance(cell, nir.SyncWritePort):
-                named[index] = ""
-            elif isinstance(cell, nir.SyncReadPort):
-                named[index] = self._declare(f"{self.cells[cell.memory].name} word", nets, "reg")
-            elif name or not once or not logic.is_self_contained(cell):
-                named[index] = self._declare(
-                    name or "t", nets, "reg" if isinstance(cell, CLOCKED) else "wire"
-                )
+        named = self._declare_cells()
         for index, name in sorted(named.items(), key=lambda item: isinstance(self.cells[item[0]], CLOCKED)):
             if isinstance(self.cells[index], CLOCKED):
                 self._always(index, name)
             else:
-                self.body.append(f"assign {name} = {self.expression(plan.nets[index])};")
+                self.body.append(f"assign {name} = {self.expression(circuit.nets[index])};")
         for child in children:
             self._instantiate(child)
         self.body += ["", *(f"assign {name} = {self.read(nets)};" for name, nets in self._undriven.items())]
         if spare := tuple(net for net in self.places if net not in self.seen):
             self.body.append(f"wire unused = &{self.read((*spare, 0))};")
+
+    def _declare_cells(self) -> dict[int, str]:
+        """The name of each cell that gets a statement of its own. A write port's is empty."""
+        circuit = self.circuit
+        own = [cell for cell in circuit.netlist.modules[self.index].cells if cell in circuit.nets]
+        reads = [value for cell in own for value in circuit.reads[cell]]
+        readers = Counter(cell for value in reads for cell, _ in groupby(value, cell_of))
+        runs = {tuple(run) for value in reads for _, run in groupby(value, cell_of)}
+        named = {}
+        for index in own:
+            cell, nets = self.cells[index], circuit.nets[index]
+            name, read_whole_once = circuit.name(nets), readers[index] == 1 and nets in runs
+            if isinstance(cell, nir.SyncWritePort):
+                named[index] = ""
+            elif isinstance(cell, nir.SyncReadPort):
+                named[index] = self._declare(f"{self.cells[cell.memory].name} word", nets, "reg")
+            elif name or not read_whole_once or not logic.is_self_contained(cell):
+                kind = "reg" if isinstance(cell, CLOCKED) else "wire"
+                named[index] = self._declare(name or "t", nets, kind)
+        return named
 
     def _place(self, name: str, nets: Value) -> None:
         self.vectors[name] = nets
@@ -130,8 +140,8 @@ class ModuleText(Logic):
             self.seen.update(self._undriven.pop(name))
         else:
             name = self.names(stem, "_q" if kind == "reg" else "_w")
-            if nets[0] in self.plan.sources and self.cells[cell_of(nets[0])].module_idx == self.index:
-                self.declarations += _attributes(self.plan.sources[nets[0]][0].attrs)
+            if nets[0] in self.circuit.sources and self.cells[cell_of(nets[0])].module_idx == self.index:
+                self.declarations += _attributes(self.circuit.sources[nets[0]][0].attrs)
             self.declarations.append(f"{kind} {_range(len(nets))}{name};")
         if kind == "reg":
             self.registers.add(name)
@@ -139,7 +149,7 @@ class ModuleText(Logic):
         return name
 
     def _always(self, index: int, name: str) -> None:
-        cell, own = self.cells[index], self.plan.nets[index]
+        cell, own = self.cells[index], self.circuit.nets[index]
         edge, lines = self.clocked(own, name)
         self.body.append("")
         if isinstance(cell, nir.FlipFlop):
@@ -166,14 +176,14 @@ class ModuleText(Logic):
             start = stop
 
     def _instance(self, child: int) -> str:
-        return self.plan.module_name(child).removeprefix(f"{self.name}__")
+        return self.circuit.module_name(child).removeprefix(f"{self.name}__")
 
     def _instantiate(self, child: int) -> None:
         pins = [
             f"    .{port.name}({self.read(port.nets) if port.is_input else self.places[port.nets[0]][0]})"
-            for port in self.plan.modules[child]
+            for port in self.circuit.modules[child]
         ]
-        head = f"{self.plan.module_name(child)} u_{self._instance(child)} ("
+        head = f"{self.circuit.module_name(child)} u_{self._instance(child)} ("
         self.body += ["", head, *(f"{pin}," for pin in pins[:-1]), pins[-1], ");"]
 
     def _state(self, value: Value, state: Value) -> str | None:
@@ -200,7 +210,7 @@ class ModuleText(Logic):
                 while stop < len(value) and self.places.get(value[stop]) == (name, bit + stop - start):
                     stop += 1
             else:
-                stop = start + len(self.plan.nets[cell_of(first)])
+                stop = start + len(self.circuit.nets[cell_of(first)])
             yield value[start:stop]
             start = stop
 

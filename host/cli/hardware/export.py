@@ -26,7 +26,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--bus",
         choices=("axi4-lite", "wishbone"),
         default="axi4-lite",
-        help="of the control port (default: axi4-lite)",
+        help="the control port's bus (default: axi4-lite)",
     )
     parser.add_argument(
         "--name", default="rcaam", help="gives the module NAME_core and NAME_model in C (default: rcaam)"
@@ -37,21 +37,18 @@ def configure(parser: argparse.ArgumentParser) -> None:
         type=int,
         default=0,
         metavar="N",
-        help="of a tag in TUSER that comes back with its result",
+        help="the width of a tag in TUSER, which comes back with its query's result (default: 0)",
     )
     geometry_options.add_options(parser, default=None)
 
 
 def run(args: argparse.Namespace) -> None:
-    from rcaam.boards.export import bundle, netlist
+    from rcaam.boards.export import bundle, core_file
     from rcaam.boards.export.design import Export
+    from rcaam.model import Model
 
-    firmware = None
-    if args.model:
-        from rcaam.model import Model
-
-        firmware = firmware_of(Model.load(args.model))
-    listens = firmware and firmware.listening and not firmware.deafness(PROFILES["analog"])
+    firmware = firmware_of(Model.load(args.model)) if args.model else None
+    listens = firmware and firmware.listening and not firmware.listening_obstacle(PROFILES["analog"])
     profile = PROFILES[args.profile or ("analog" if listens else "default")]
     geometry = geometry_options.chosen(args, replace(profile, tag_bits=args.tag_bits))
     design = Export(geometry, args.bus, args.name)
@@ -60,10 +57,10 @@ def run(args: argparse.Namespace) -> None:
             design = replace(design, firmware=firmware)
         except InputError as error:
             raise InputError(f"{args.model}: {error}{_larger(geometry, firmware.memory)}") from None
-    texts, core_file = bundle.companions(design), f"{design.top}.v"
+    texts, top_file = bundle.companions(design), f"{design.top}.v"
     if not args.force:
-        _spare_others(args.output, [core_file, *texts])
-    texts[core_file] = netlist.verilog(design)
+        _spare_others(args.output, [top_file, *texts])
+    texts[top_file] = core_file.verilog(design)
     args.output.mkdir(parents=True, exist_ok=True)
     for name, text in texts.items():
         with atomic_write(args.output / name) as file:
@@ -86,18 +83,18 @@ def firmware_of(model: "Model") -> "Firmware":
         model.features,
         model.flat_is_unknown,
         model.listening,
-        recipe=model.front_end.describe() if model.front_end else "",
+        front_end=model.front_end.describe() if model.front_end else "",
         channels=1 if model.front_end else model.schema.channels * (1 + model.schema.iq),
     )
 
 
 def _notes(firmware: "Firmware", geometry: Geometry) -> Iterator[str]:
-    """Who does what: the user's program, the C driver and the core."""
+    """Lines that divide the work between the user's program, the C driver and the core."""
     front, feed = firmware.front, firmware.feed(geometry)
-    if firmware.recipe:
+    if firmware.front_end:
         yield (
             f"the front end is not exported: your program must compute its {front.sampler.length} features "
-            f"as Model.to_features does, and give the driver those ({firmware.recipe})"
+            f"as Model.to_features does, and give the driver those ({firmware.front_end})"
         )
     encodes = f"encodes each query's {front.sampler.length} samples as {feed.memory.width} bits"
     if feed.on_chip:
@@ -109,7 +106,8 @@ def _notes(firmware: "Firmware", geometry: Geometry) -> Iterator[str]:
     if feed.listening:
         yield "the core listens: samples go to s_axis_sample, and each event raises irq"
     elif firmware.listening:
-        yield f"the core takes single windows and cannot listen, because {firmware.deafness(geometry)}"
+        reason = firmware.listening_obstacle(geometry)
+        yield f"the core takes single windows and cannot listen, because {reason}"
 
 
 def _larger(geometry: Geometry, memory: "Memory") -> str:

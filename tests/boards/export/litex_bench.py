@@ -12,7 +12,7 @@ from cocotb.triggers import ClockCycles
 
 from rcaam.boards.export import vectors
 from rcaam.sim.export.buses import WishbonePort
-from rcaam.sim.export.trial import Host
+from rcaam.sim.export.processor import Processor
 
 VALID, LAST = 1, 2
 
@@ -49,6 +49,6 @@ async def loads_and_queries(dut):
     async def exchange(packets):
         return [await ask(packet) for packet in packets]
 
-    host, rng = Host(port, exchange, base=base), np.random.default_rng(random.getrandbits(64))
-    geometry = await host.identify()
-    await host.run(vectors.trial(vectors.sample_firmware(geometry, rng), geometry, 6, rng))
+    processor, rng = Processor(port, exchange, base=base), np.random.default_rng(random.getrandbits(64))
+    geometry = await processor.identify()
+    await processor.run(vectors.trial(vectors.random_firmware(geometry, rng), geometry, 6, rng))

@@ -4,7 +4,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from rcaam.boards.export import bundle, netlist, vectors
+from rcaam.boards.export import bundle, core_file, vectors
 from rcaam.boards.export.design import Export
 from rcaam.cli import main
 from rcaam.fitting import Options, fit
@@ -17,7 +17,7 @@ from rcaam.readers import Table
 def export(model, tmp_path, monkeypatch, capsys):
     """The command, with a note of the design in place of its slow Verilog. Gives the status and the error."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(netlist, "verilog", lambda d: f"// Written by rcaam export\n{d.geometry} {d.bus}")
+    monkeypatch.setattr(core_file, "verilog", lambda d: f"// Written by rcaam export\n{d.geometry} {d.bus}")
     model.save("m")
     return lambda *flags: (main(["export", "-o", "out", *flags]), capsys.readouterr().err)
 
@@ -95,5 +95,5 @@ def test_it_replaces_its_own_files_and_spares_others(export, tmp_path):
 
 @pytest.mark.parametrize("geometry", [Geometry(1, 1, 1, 1, 1, 2, 12), Geometry(4096, 9, 2, 16, 8, 32, 12)])
 def test_any_geometry_gets_a_testbench_whose_model_fits(geometry):
-    geometry.check(vectors.sample_firmware(geometry, np.random.default_rng(0)).memory)
+    geometry.check(vectors.random_firmware(geometry, np.random.default_rng(0)).memory)
     assert "rcaam_core_tb_model.mem" in bundle.companions(Export(geometry))

@@ -235,7 +235,7 @@ def test_an_analog_core_is_sent_the_samples(library, tmp_path):
     )
 
 
-SAMPLE = vectors.sample_firmware(Geometry(bits=72, rows=10, labels=4), np.random.default_rng(6))
+SAMPLE = vectors.random_firmware(Geometry(bits=72, rows=10, labels=4), np.random.default_rng(6))
 """It listens, and its nine rows leave room for three."""
 _TWICE = [0, 1, 2, 1, 3, 3]
 TWINS = replace(
@@ -295,6 +295,7 @@ def libraries(models, exports, tmp_path_factory):
     )
     harness.bus_open.restype = c.c_void_p
     wrapped = {name: firmware_of(m) for name, m in models.items()} | {"sample": SAMPLE, "twins": TWINS}
+    wrapped["crowded"] = replace(SAMPLE, labels=tuple(map(str, range(4098))))
     return compiled(tmp_path_factory.mktemp("driver"), wrapped), harness
 
 
@@ -399,6 +400,37 @@ def test_a_lesson_that_cannot_be_taught_changes_nothing(rig, model):
     assert learn(new[4]) == rig.call("listen", "sample", 1) == rig.call("load", "sample", RANKING) == NO_PART
 
 
+def test_a_label_too_large_for_a_lesson_does_not_become_its_action(rig):
+    samples = np.arange(12, dtype=np.int16)
+    assert rig.call("load", "crowded", 0) == OK
+    before = rows_in(rig, "crowded")
+    for label in (4, 4095, 4096, 4097):
+        assert rig.call("learn", "crowded", samples.ctypes, label, None) == REFUSED
+    assert rows_in(rig, "crowded") == before
+
+
+def test_a_core_whose_rows_are_all_retired_knows_nothing_and_learns_again(rig):
+    samples = SAMPLE.front.sampler.quantise(SAMPLE.examples)[0]
+    assert rig.call("load", "sample", 0) == OK
+    assert [rig.call("retire", "sample", c.c_size_t(row)) for row in range(9)] == [OK] * 9
+    assert rig.call("classify", "sample", samples.ctypes, c.byref(rig.result)) == OK
+    assert rig.result.label == UNKNOWN
+    assert rig.call("learn", "sample", samples.ctypes, 3, None) == OK
+    assert rig.call("classify", "sample", samples.ctypes, c.byref(rig.result)) == OK and rig.result.label == 3
+
+
+@pytest.mark.parametrize("failure", [NOT_LOADED, STREAM, NOT_FINITE])
+def test_a_failure_keeps_nothing_of_the_result_before(failure, rig, model):
+    row, found = model.features[0], rig.result
+    assert rig.call("load", "main", RANKING) == OK and rig.classify(row) == OK and found.runner_up_name
+    if failure == NOT_LOADED:
+        rig.harness.bus_reset(rig.core)
+    rig.tamper("receive", lambda *_: 0)
+    assert rig.classify(row * np.nan if failure == NOT_FINITE else row) == failure
+    assert (found.label, found.name, found.runner_up, found.runner_up_name) == (UNKNOWN, None) * 2
+    assert not any((found.ranked, found.lead, found.settled, found.iterations, found.cycles))
+
+
 def test_events_come_through_the_registers_on_irq(rig):
     def play(samples, pace=0):
         found, event = [], Event()
@@ -409,11 +441,11 @@ def test_events_come_through_the_registers_on_irq(rig):
         assert irq == bool(found) and not rig.harness.bus_play(rig.core, None, c.c_size_t(0), 0)
         return found, rig.driver.rcaam_overruns(c.byref(rig.bus))
 
-    recording = vectors.recording(SAMPLE, SAMPLE.feed(PROFILES["analog"]), 3)
-    samples = np.array(recording.samples, np.uint16)
-    assert rig.call("listen", "main", 1) == REFUSED and len(recording.events) == 3
+    playback = vectors.playback(SAMPLE, SAMPLE.feed(PROFILES["analog"]), 3)
+    samples = np.array(playback.samples, np.uint16)
+    assert rig.call("listen", "main", 1) == REFUSED and len(playback.events) == 3
     assert rig.call("load", "sample", 0) == OK and rig.call("listen", "sample", 1) == OK
-    assert play(samples) == (recording.events, 0)
+    assert play(samples) == (playback.events, 0)
     assert rig.classify(SAMPLE.examples[0], "sample") == BUSY
     assert rig.call("listen", "sample", 1) == OK and play(np.tile(samples, 8), pace=1)[1] > 0
     assert rig.call("listen", "sample", 0) == OK and rig.classify(SAMPLE.examples[0], "sample") == OK

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from rcaam.boards.export import netlist
+from rcaam.boards.export import core_file
 from rcaam.cli import main
 from rcaam.fitting import Options, fit
 from rcaam.golden.layout import image
@@ -51,9 +51,8 @@ def test_its_own_testbench_passes_beside_another_export(bus, language, exports, 
         exports("wishbone"),
         language=language,
     )
-    assert (
-        done.returncode == 0 and f"PASS: {28 if bus == 'axi4-lite' else 30} results" in done.stdout
-    )  # two for learning
+    results = 28 if bus == "axi4-lite" else 30  # the random model learns, which takes two more
+    assert done.returncode == 0 and f"PASS: {results} results" in done.stdout
 
 
 def test_an_analog_core_listens_and_learns_in_its_own_testbench(exports):
@@ -65,7 +64,7 @@ def test_the_ad_network_exports_with_samples_for_queries(library, exports, tmp_p
     few = Table(library.samples[::2, :7], library.labels[::2])
     fit(few, Options(encoder="gray7", network="ad", order=1, limit=4, reject="off")).save(tmp_path / "m")
     same = exports("analog").read_text()
-    monkeypatch.setattr(netlist, "verilog", lambda _: same)  # it does not depend on the model
+    monkeypatch.setattr(core_file, "verilog", lambda _: same)  # it does not depend on the model
     command = ["export", str(tmp_path / "m"), "-o", str(tmp_path), "--name=third"]
     command += ["--bits=72", "--rows=12", "--labels=4", "--lanes=2", "--slots=4"]
     assert main(command) == 2 and "needs the analog profile" in capsys.readouterr().err

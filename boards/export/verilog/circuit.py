@@ -19,7 +19,9 @@ TOP = 0
 _DIRECTIONS = {wiring.In: ir.PortDirection.Input, wiring.Out: ir.PortDirection.Output}
 
 
-class Port(NamedTuple):
+class ModulePort(NamedTuple):
+    """A port of one Verilog module, and the nets that pass through it."""
+
     name: str
     nets: Value
     is_input: bool
@@ -40,7 +42,7 @@ class Names:
         return name
 
 
-class Plan:
+class Circuit:
     """`modules` and `nets` hold only what the outputs depend on. Both go by index in the netlist."""
 
     def __init__(self, component: wiring.Component, name: str) -> None:
@@ -67,7 +69,7 @@ class Plan:
         """The ports of each module."""
 
     def name(self, value: Value) -> str | None:
-        """After the signal that it drives, if any: the smallest field that holds all that it drives."""
+        """A value is named after the smallest field of a signal that it drives, if it drives any."""
         if not (driven := [net for net in value if net in self.sources]):
             return None
         signal, _ = self.sources[driven[0]]
@@ -101,12 +103,12 @@ class Plan:
         while pending:
             index = pending.pop()
             if index:
-                listener = _Listener(self.netlist)
+                log = _ReadLog(self.netlist)
                 if isinstance(cells[index], CLOCKED):
-                    listener.clocked(self.nets[index], "")
+                    log.clocked(self.nets[index], "")
                 else:
-                    listener.expression(self.nets[index])
-                self.reads[index] = listener.values
+                    log.expression(self.nets[index])
+                self.reads[index] = log.values
             wanted = set().union(*self.reads[index])
             for writer in writers.get(getattr(cells[index], "memory", None), ()):
                 wanted.update(outputs(writer, 1))  # a write port has no net, so it is given one
@@ -117,28 +119,29 @@ class Plan:
                     self.nets[source] = now
                     pending.add(source)
 
-    def _ports(self, order: list[str]) -> dict[int, list[Port]]:
-        """A net leaves each module between its cell and the one that holds its reader too, then descends."""
+    def _ports(self, order: list[str]) -> dict[int, list[ModulePort]]:
+        """A net crosses every module that holds its cell or its reader, but not both."""
         netlist = self.netlist
-        lines: list[list[int]] = []  # each module's ancestors and itself
+        ancestry: list[list[int]] = []  # each module's ancestors and itself
         for index, module in enumerate(netlist.modules):
-            lines.append([*(lines[module.parent] if index else []), index])
+            ancestry.append([*(ancestry[module.parent] if index else []), index])
         used: dict[int, set[int]] = defaultdict(set)
         for index, values in self.reads.items():
             used[netlist.cells[index].module_idx].update(*values)
-        crossing: dict[int, set[int]] = {module: set() for user in used for module in lines[user]}
+        crossing: dict[int, set[int]] = {module: set() for user in used for module in ancestry[user]}
         for user, nets in used.items():
             for cell, run in groupby(sorted(nets - {0, 1}), cell_of):
                 bits = list(run)
-                for module in set(lines[user]) ^ set(lines[netlist.cells[cell].module_idx]):
+                for module in set(ancestry[user]) ^ set(ancestry[netlist.cells[cell].module_idx]):
                     crossing[module].update(bits)
         top = netlist.top
-        ends = {n: Port(n, outputs(0, at + width)[at:], True) for n, (at, width) in top.ports_i.items()}
-        ends |= {name: Port(name, tuple(value), False) for name, value in top.ports_o.items()}
-        found = {module: self._bundle(nets, module, lines) for module, nets in crossing.items()}
-        return found | {TOP: [ends[name] for name in [*(name for name in ends if name not in order), *order]]}
+        ends = {n: ModulePort(n, outputs(0, at + width)[at:], True) for n, (at, width) in top.ports_i.items()}
+        ends |= {name: ModulePort(name, tuple(value), False) for name, value in top.ports_o.items()}
+        found = {module: self._bundle(nets, module, ancestry) for module, nets in crossing.items()}
+        clock_and_reset = [name for name in ends if name not in order]
+        return found | {TOP: [ends[name] for name in clock_and_reset + order]}
 
-    def _bundle(self, nets: set[int], module: int, lines: list[list[int]]) -> list[Port]:
+    def _bundle(self, nets: set[int], module: int, ancestry: list[list[int]]) -> list[ModulePort]:
         """A port for each field of a signal. Its name starts with the module that drives it, if another."""
         groups: dict[tuple[int, int, str], list[int]] = defaultdict(list)
         for net in sorted(nets):
@@ -147,10 +150,10 @@ class Plan:
             groups[home, id(signal), self._fields(signal)[bit]].append(net)
         names, ports = Names(), []
         for (home, _, name), group in groups.items():
-            is_input = module not in lines[home]
+            is_input = module not in ancestry[home]
             origin = "" if home in (module, TOP) else self.netlist.modules[home].name[-1]
             stem = name if origin.startswith(name) else f"{origin} {name}"
-            ports.append(Port(names(stem, "_i" if is_input else "_o"), tuple(group), is_input))
+            ports.append(ModulePort(names(stem, "_i" if is_input else "_o"), tuple(group), is_input))
         return sorted(ports, key=lambda port: (not port.is_input, port.name not in ("clk_i", "rst_i")))
 
     def _fields(self, signal: Signal) -> list[str]:
@@ -164,7 +167,7 @@ class Plan:
         return self._field_names[id(signal)]
 
 
-class _Listener(Logic):
+class _ReadLog(Logic):
     """Notes what a cell reads."""
 
     def __init__(self, netlist: nir.Netlist) -> None:

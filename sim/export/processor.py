@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
-from rcaam.boards.export.vectors import Batch, Recording, Trial
+from rcaam.boards.export.vectors import Batch, Playback, Trial
 from rcaam.golden.layout import registers
 from rcaam.golden.layout.geometry import Geometry
 from rcaam.golden.layout.registers import Register
@@ -15,7 +15,7 @@ _POLLS = 100
 
 
 @dataclass
-class Host:
+class Processor:
     """Stands in for a processor beside the core."""
 
     port: AxiLitePort | WishbonePort
@@ -43,7 +43,7 @@ class Host:
                     for index, (vector, beats) in enumerate(zip(vectors, results, strict=True)):
                         seen = [beat & care for beat, care in zip(beats, vector.care, strict=True)]
                         assert seen == vector.result, f"result {index} differs"
-                case Recording():
+                case Playback():
                     raise NotImplementedError("a processor plays no samples")
 
     async def _poll(self, step: Expect) -> None:
