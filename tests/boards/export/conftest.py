@@ -1,11 +1,15 @@
 from functools import cache
+from importlib.metadata import version
+from unittest.mock import patch
 
 import numpy as np
 import pytest
 
+from rcaam.boards.export import core_file
 from rcaam.cli import main
 from rcaam.fitting import Options, fit
 from rcaam.readers import Table
+from rcaam.sim import tools
 
 # The buses do not depend on the geometry. This one has packets of two beats, and is quick in Icarus.
 SMALL = {"bits": 72, "rows": 12, "labels": 4, "lanes": 2, "slots": 4}
@@ -34,6 +38,13 @@ def model(library):
     )
 
 
+def shared_verilog(design, write=core_file.verilog):
+    """Writing a core takes seconds, so workers and later runs share it until a source file changes."""
+    key = f"{tools.source_digest()} {version('rcaam')} {design.geometry} {design.bus} {design.name}"
+    folder = tools.cached("export-verilog", key, lambda folder: (folder / "core.v").write_text(write(design)))
+    return (folder / "core.v").read_text()
+
+
 @pytest.fixture(scope="session")
 def exports(model, tmp_path_factory):
     """Gives the Verilog file in what the command writes for one of `EXPORTS`. Only the first has a model."""
@@ -43,10 +54,10 @@ def exports(model, tmp_path_factory):
     @cache
     def export(kind):
         name, *flags = EXPORTS[kind]
-        flags += [f"--{size}={value}" for size, value in SMALL.items()] + [str(root / "m")] * (
-            name == "rcaam"
-        )
-        assert main(["export", "-o", str(root / kind), f"--name={name}", *flags]) == 0
+        flags += [f"--{size}={value}" for size, value in SMALL.items()]
+        flags += [str(root / "m")] if name == "rcaam" else []
+        with patch.object(core_file, "verilog", shared_verilog):
+            assert main(["export", "-o", str(root / kind), f"--name={name}", *flags]) == 0
         return root / kind / f"{name}_core.v"
 
     return export
