@@ -1,8 +1,8 @@
 """Kosko's bidirectional associative memory (BAM), with the dissertation's group code."""
 
 import numpy as np
-from numpy.typing import NDArray
 
+from rcaam.golden.encoders import Floats
 from rcaam.golden.networks.hopfield import threshold
 from rcaam.golden.networks.interface import Answers, Library, Patterns
 from rcaam.golden.recall import UNKNOWN, Bits, Ints
@@ -39,7 +39,7 @@ class Bam:
     def delete(self, rows: Bits, codes: Bits) -> None:
         self.add(rows, ~codes)
 
-    def energy(self, rows: Bits, codes: Bits) -> NDArray[np.float64]:
+    def energy(self, rows: Bits, codes: Bits) -> Floats:
         return -np.sum(bipolar(rows) @ self.weights * bipolar(codes), axis=1)
 
     def settle(self, rows: Bits) -> tuple[Bits, Bits, Ints]:
@@ -55,7 +55,8 @@ class Bam:
             codes[live] = new_code = threshold(bipolar(row) @ self.weights, code)
             rows[live] = new_row = threshold(bipolar(new_code) @ self.weights.T, row)
             passes[live] += 2
-            live = live[(new_row != row).any(axis=1) | (new_code != code).any(axis=1) | (passes[live] == 2)]
+            changed = (new_row != row).any(axis=1) | (new_code != code).any(axis=1)
+            live = live[changed | (passes[live] == 2)]  # the first code had none to be compared with
         return rows, codes, passes
 
     def answer(self, queries: Patterns) -> Answers:

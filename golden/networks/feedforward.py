@@ -4,7 +4,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from rcaam.golden.networks.interface import Answers, Library, Patterns, Reals
+from rcaam.golden.encoders import Floats
+from rcaam.golden.networks.interface import Answers, Library, Patterns
 from rcaam.golden.recall import UNKNOWN, gi
 
 
@@ -41,14 +42,14 @@ class Backpropagation:
         self.layers = [self.INITIAL_SPREAD * rng.standard_normal(shape) for shape in pairwise(sizes)]
         self._train(samples, targets)
 
-    def activations(self, samples: Reals) -> list[Reals]:
+    def activations(self, samples: Floats) -> list[Floats]:
         """The inputs, then each layer's outputs."""
         values = [samples]
         for layer in self.layers:
             values.append(np.tanh(values[-1] @ layer))
         return values
 
-    def gradients(self, values: list[Reals], targets: Reals) -> list[Reals]:
+    def gradients(self, values: list[Floats], targets: Floats) -> list[Floats]:
         """Of half the mean squared error, by each layer's weights; exact if LEAST_SLOPE is 0."""
         gradients, error = [], (values[-1] - targets) / len(targets)
         for depth in reversed(range(len(self.layers))):
@@ -58,7 +59,7 @@ class Backpropagation:
                 error = error @ self.layers[depth].T
         return gradients[::-1]
 
-    def _train(self, samples: Reals, targets: Reals) -> None:
+    def _train(self, samples: Floats, targets: Floats) -> None:
         velocities = [np.zeros_like(layer) for layer in self.layers]
         # A hidden layer's outputs carry more energy than the samples, so the next layer steps less far.
         rates = [self.RATE] + [self.RATE / np.sqrt(len(layer)) for layer in self.layers[1:]]

@@ -1,24 +1,23 @@
 """What every network in a study shares: it is built from a `Library` and answers `Patterns`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
+from rcaam.golden.encoders import Floats
 from rcaam.golden.recall import UNKNOWN, Bits, Ints, Memory, Settings, decode, gi
-
-Reals = NDArray[np.float64]
 
 
 @dataclass(frozen=True, eq=False)
 class Patterns:
     """Signatures in three forms, one a row. A network reads the form that it works on."""
 
-    measured: Reals
+    measured: Floats
     """As they came, for a model that has its own encoder."""
-    samples: Reals
+    samples: Floats
     """The analog form: each row at unit energy."""
     bits: Bits
 
@@ -33,6 +32,7 @@ class Library:
     patterns: Patterns
     labels: Ints
     """Each pattern's label, counted from 0."""
+    _memories: dict[Settings, Memory] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def label_count(self) -> int:
@@ -44,9 +44,11 @@ class Library:
         return gi.train(self.patterns.bits, self.labels)
 
     def memory(self, settings: Settings) -> Memory:
-        return Memory(
-            self.patterns.bits, self.labels, settings, self.gi if settings.decoder == "gi" else None
-        )
+        """Each is made once, because a memory keeps what it works out about its rows."""
+        if settings not in self._memories:
+            weights = self.gi if settings.decoder == "gi" else None
+            self._memories[settings] = Memory(self.patterns.bits, self.labels, settings, weights)
+        return self._memories[settings]
 
     def decode(self, states: Bits, decoder: str) -> Ints:
         """The labels of final states, by the `stored` decoder or the `gi` one."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -35,27 +36,31 @@ class Form:
         """The percentage of pairs above the threshold."""
         return 100 * float(np.mean(self.correlations > threshold))
 
-    def target_gains(self, threshold: float) -> Floats:
-        """The active correlations that each label's rows draw from each label, as a share of their own."""
-        members = np.eye(self.labels.max() + 1)[self.labels]
-        sums = members.T @ (self.correlations * (self.correlations > threshold)) @ members
-        own = sums.diagonal()[:, None]
-        return np.divide(sums, own, out=np.zeros_like(sums), where=own > 0)
+    @cached_property
+    def target_gains(self) -> dict[float, Floats]:
+        """By threshold: the correlation above it that each label draws from each, as a share of its own."""
+        members, gains = np.eye(self.labels.max() + 1)[self.labels], {}
+        for threshold in self.thresholds:
+            sums = members.T @ (self.correlations * (self.correlations > threshold)) @ members
+            own = sums.diagonal()[:, None]
+            gains[threshold] = np.divide(sums, own, out=np.zeros_like(sums), where=own > 0)
+        return gains
 
     def cross_gain(self, threshold: float) -> float:
         """The mean gain between different labels."""
-        gains = self.target_gains(threshold)
+        gains = self.target_gains[threshold]
         return float(gains[~np.eye(len(gains), dtype=bool)].mean())
 
 
 def forms(domains: Sequence[Domain]) -> list[Form]:
+    """Domains of one kind share their analog forms, which are given once."""
     found = {}
     for domain in domains:
         kind, rows = domain.kind, domain.library.patterns
         analog, signs = rows.samples @ rows.samples.T, bipolar(rows.bits).astype(np.float64)
-        found[kind, "analog"] = analog, domain.library.labels
+        found[kind, "analog"] = analog
         if domain.analog.centred:
             offset = domain.analog.offset  # thresholds are shares of the largest gain, 1 - offset
-            found[kind, "offset analog"] = (analog - offset) / (1 - offset), domain.library.labels
-        found[kind, domain.encoder.name] = signs @ signs.T / signs.shape[1], domain.library.labels
-    return [Form(*key, *value) for key, value in found.items()]
+            found[kind, "offset analog"] = (analog - offset) / (1 - offset)
+        found[kind, domain.encoder.name] = signs @ signs.T / signs.shape[1]
+    return [Form(kind, code, table, domains[0].library.labels) for (kind, code), table in found.items()]

@@ -52,12 +52,6 @@ def _pictures(results: Results, with_published: bool) -> dict[str, str]:
 
 def _tables(results: Results, verdicts: list[claims.Claim]) -> dict[str, list[Row]]:
     names = results.workload.names
-    gains = (
-        (form, threshold, pair, gain)
-        for form in results.forms
-        for threshold in form.thresholds
-        for pair, gain in np.ndenumerate(form.target_gains(threshold)[:MOST_LABELS, :MOST_LABELS])
-    )
     return {
         "scores": [key._asdict() | score.columns() for key, score in results.scores.items()],
         "claims": [{"claim": c.text, "verdict": c.verdict, "evidence": c.evidence} for c in verdicts],
@@ -72,14 +66,10 @@ def _tables(results: Results, verdicts: list[claims.Claim]) -> dict[str, list[Ro
             for each in form.thresholds
         ],
         "target-gains": [
-            {
-                "form": form.name,
-                "threshold": threshold,
-                "query": names[query],
-                "stored": names[row],
-                "gain": gain,
-            }
-            for form, threshold, (query, row), gain in gains
+            {"form": form.name, "threshold": each, "query": names[query], "stored": names[row], "gain": gain}
+            for form in results.forms
+            for each, gains in form.target_gains.items()
+            for (query, row), gain in np.ndenumerate(gains[:MOST_LABELS, :MOST_LABELS])
         ],
         "widths": [
             {"network": each.network, **asdict(each.arithmetic), "queries": each.label.total}

@@ -180,6 +180,12 @@ class TestSynergetic:
         assert direct.biorthogonal
         assert np.allclose(learn_adjoints(direct.rows, 500), direct.adjoints)
 
+    def test_each_learning_step_descends_the_gradient(self):
+        rows = Synergetic(random_library(rows=30, width=8)).rows  # more rows than directions
+        before, after = learn_adjoints(rows, 3), learn_adjoints(rows, 4)
+        gradient = (before @ rows.T - np.eye(30)) @ rows
+        assert np.allclose(after, before - gradient / np.linalg.norm(rows, 2) ** 2)
+
     def test_silence_is_unknown(self):
         assert Synergetic(self.library).answer(patterns(np.zeros((1, 40)))).label[0] == UNKNOWN
 

@@ -59,7 +59,7 @@ def test_target_gains_worked_by_hand():
     correlations = np.array([[1, 0.5, 0.4], [0.5, 1, 0.2], [0.4, 0.2, 1]])
     form = Form("time", "analog", correlations, np.array([0, 0, 1]))
     assert form.active(0.3) == pytest.approx(700 / 9)
-    assert form.target_gains(0.3) == pytest.approx(np.array([[1, 0.4 / 3], [0.4, 1]]))
+    assert form.target_gains[0.3] == pytest.approx(np.array([[1, 0.4 / 3], [0.4, 1]]))
 
 
 def test_the_level_at_which_a_curve_falls_to_a_rate():
