@@ -99,11 +99,12 @@ class _Network:
         Floats are gains over a `unit` that no gain exceeds, so that no power overflows.
         """
         settings, count, whole = self.memory.settings, len(state), factors.dtype == object
-        flags = np.zeros((2, count), bool)
-        ending = _Ending(state.copy(), np.zeros(count, np.int64), flags[0], np.full(count, -1), flags[1])
+        settled, doubtful = np.zeros((2, count), bool)
+        ending = _Ending(state.copy(), np.zeros(count, np.int64), settled, np.full(count, -1), doubtful)
         live, run = np.arange(count), np.zeros(count, np.int64)
         weights = factors**settings.order if settings.accumulates else factors
-        # Momentum carries the weights rather than their sum, which is linear in them.
+        # Momentum carries the weights rather than their sum, which is linear in them. `mass` bounds the
+        # magnitudes that went into the sum, and so its rounding.
         carried, mass = np.zeros_like(factors[:, :1]), np.zeros_like(factors[:, :1])
         share = np.full((count, 1), float(self.decay)) / (unit if settings.accumulates else 1)
         for step in range(settings.limit):
@@ -155,13 +156,12 @@ class _Network:
         close = np.abs(sums) <= (len(self.rows) + 2) * 2.0**-24
         again, columns = np.flatnonzero(close.any(axis=1)), np.flatnonzero(close.any(axis=0))
         finer = weights[again] @ self.rows[:, columns].astype(np.float64)
-        sums[np.ix_(again, columns)], close[np.ix_(again, columns)] = (
-            np.sign(finer),
-            np.abs(finer) <= _ROUNDING,
-        )
+        cells = np.ix_(again, columns)
+        sums[cells], close[cells] = np.sign(finer), np.abs(finer) <= _ROUNDING
         return sums, close
 
     def _whole_signs(self, weights: Numbers) -> NDArray[np.float32]:
+        """The same from integers, which are added only where floating point leaves a doubt."""
         mass = np.maximum(np.abs(weights).sum(axis=1, keepdims=True), 1)
         signs, close = self._signs((weights / mass).astype(np.float64))
         for query in np.flatnonzero(close.any(axis=1)):

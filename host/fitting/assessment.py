@@ -9,13 +9,14 @@ from rcaam.fitting import rejection
 from rcaam.fitting.building import Builder, HeldOut, running
 from rcaam.fitting.menu import NEAREST
 from rcaam.fitting.probes import ECHO_SNR_DB, Probes
-from rcaam.fitting.rows import spread
+from rcaam.fitting.rows import stratified
 from rcaam.golden.encoders import Floats
 from rcaam.golden.recall import UNKNOWN, Recall, Settings
 from rcaam.model.model import Model
 
 _STRANGER_ROUNDS = 4
 _ENOUGH_BACKGROUND = 25
+"""Fewer rows than this cannot set a threshold."""
 _STRICT_SHARE = 0.9
 """The report names a threshold that refuses this share of strangers."""
 
@@ -32,9 +33,10 @@ def _strangers(builder: Builder, settings: Settings) -> Iterator[Floats]:
     for first in range(min(len(numbers), _STRANGER_ROUNDS) if len(numbers) > 1 else 0):
         absent = np.flatnonzero(np.isin(labels, numbers[first::5]))
         others = np.delete(np.arange(len(labels)), absent)
-        spare = np.delete(others, spread(labels[others], builder.most_rows))
+        spare = np.delete(others, stratified(labels[others], builder.most_rows))
         model = running(builder.model(np.union1d(absent, spare)), settings)
-        yield _matches(model.classify(builder.view.features[absent[spread(labels[absent], 500)]]).recall)
+        asked = absent[stratified(labels[absent], 500)]
+        yield _matches(model.classify(builder.view.features[asked]).recall)
 
 
 class Assessment:
@@ -54,7 +56,8 @@ class Assessment:
             self._noisy = np.where(recall.label == truth, recall.match, rejection.BLANK)
         if held_out:
             recall = held_out.recall(settings)
-            self._held, self._background = _matches(recall), _matches(recall)[held_out.truth == UNKNOWN]
+            self._held = _matches(recall)
+            self._background = self._held[held_out.truth == UNKNOWN]
             self._right = (recall.label == held_out.truth) & (held_out.truth != UNKNOWN)
         if probes.templates and len(self._background):
             # This model alone was tuned, so the background rows that it does not store test it best.
@@ -63,6 +66,7 @@ class Assessment:
                 self._background = _matches(recall)[unstored]
 
     def threshold(self) -> float:
+        """The one that `--reject auto` stands for, rounded down to three places."""
         probes, model, right = self._probes, self._model, self._held[self._right]
         if made_up := probes.unrelated or not self._held_out:
             right = self._noisy[self._noisy != rejection.BLANK]

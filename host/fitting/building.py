@@ -34,8 +34,8 @@ class Builder:
     def model(
         self, without: Ints = _NO_ROWS, seed: int = 0, drill: tuple[Floats, Ints] | None = None
     ) -> Model:
-        """It holds all the other rows, and runs as NEAREST. See `Learner.encoder` for `drill`."""
-        encoder = self.view.learner.without(without).encoder(self.recipe, self.width, seed, drill)
+        """It holds all the other rows, and runs as NEAREST. See `Trainer.encoder` for `drill`."""
+        encoder = self.view.trainer.without(without).encoder(self.recipe, self.width, seed, drill)
         features, labels = np.delete(self.view.features, without, 0), np.delete(self.view.labels, without)
         model = Model(
             encoder, memory_of(encoder.encode(features), labels, NEAREST), self.examples.names, features

@@ -56,6 +56,7 @@ def _stored(model: Model) -> Examples:
 
 
 def _thinned(model: Model) -> bool:
+    """Whether it learned from more rows than it stores."""
     return model.report.get("unstored_rows", 0) > 0
 
 

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from rcaam.fitting.rows import POOL, folds, spread
+from rcaam.fitting.rows import POOL, folds, stratified
 from rcaam.frontends import FrontEnd
 from rcaam.golden.encoders import Floats
 from rcaam.golden.errors import InputError
@@ -35,6 +35,12 @@ def number_labels(
     return tuple(numbers), np.array([numbers[spelt[label]] for label in labels], np.int64)
 
 
+def is_binary(samples: NDArray[np.floating]) -> bool:
+    """Whether every sample is 0 or 1, or every one is -1 or +1."""
+    low = -1 if samples.min() == -1 else 0
+    return bool(np.all((samples == 1) | (samples == low)))
+
+
 def _pieces(recordings: NDArray[np.floating], like: Table) -> NDArray[np.floating]:
     """Recordings cut into rows as long as the longest of the others. A short remainder is dropped."""
     planes = like.schema.planes
@@ -46,6 +52,8 @@ def _pieces(recordings: NDArray[np.floating], like: Table) -> NDArray[np.floatin
 
 @dataclass(frozen=True, eq=False)
 class Examples:
+    """One entry a row in each array."""
+
     samples: Floats
     labels: Ints
     """Each row's label number, or UNKNOWN for background."""
@@ -102,15 +110,9 @@ class Examples:
         """At most that many rows."""
         if len(self) <= most:
             return self
-        rest = self.subset(spread(self.labels, most))
+        rest = self.subset(stratified(self.labels, most))
         before, after = (np.bincount(rows.labels + 1, rows.shares) for rows in (self, rest))
         return replace(rest, shares=rest.shares * before[rest.labels + 1] / after[rest.labels + 1])
-
-    @property
-    def binary(self) -> bool:
-        """Every sample is 0 or 1, or every one is -1 or +1."""
-        low = -1 if self.samples.min() == -1 else 0
-        return bool(np.all((self.samples == 1) | (self.samples == low)))
 
     def dead(self) -> NDArray[np.bool_] | None:
         """The rows that are empty or constant, or None if equal values are an ordinary row here.
@@ -118,7 +120,8 @@ class Examples:
         That is so among bits, and among a handful of measurements.
         """
         flat, width = is_flat(self.samples), self.samples.shape[1]
-        return flat if not self.binary and (width >= 16 or (width >= 4 and not flat.any())) else None
+        unusual = width >= 16 or (width >= 4 and not flat.any())
+        return flat if unusual and not is_binary(self.samples) else None
 
     def families(self) -> Ints:
         """A number that copies of a row share, and so do the rows of a group."""

@@ -16,6 +16,7 @@ _CANDIDATES = 1500, 6720
 _OUTPUTS = 2.5e9
 """Candidates x rows x samples a channel: a few seconds' work."""
 _SURVIVORS = 0.6
+"""The share of the features that each round of `select` keeps."""
 _RIDGE = 0.01
 _GOLDEN_RATIO = (1 + 5**0.5) / 2
 

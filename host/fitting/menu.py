@@ -36,7 +36,7 @@ def recipes(view: View, options: Options, binary: bool, templates: bool) -> list
     # A kernel's weights sum to zero, so `energy` would differ from `standard` only at the ends.
     distinct = [kind for kind in reversed(normalisations) if kind != "energy"] or normalisations
     convolutions = [Recipe("convolution", kind, "strong", lift=LIFT) for kind in distinct]
-    length = view.channels and width // view.channels
+    length = width // view.channels if view.channels else 0
     if options.front_end == "convolution":
         if length < kernels.MIN_SAMPLES:
             raise InputError(f"a convolution needs {kernels.MIN_SAMPLES} samples a channel, not {length}")
@@ -46,8 +46,8 @@ def recipes(view: View, options: Options, binary: bool, templates: bool) -> list
     free = options.front_end != "none" and options.may_choose_features
     if free and length >= _SIGNAL_SAMPLES and not binary and not templates:
         found += convolutions
-    room = options.bits == width if options.bits else width <= options.width
-    if binary and room and normalisations == ("none",):
+    fits = options.bits == width if options.bits else width <= options.width
+    if binary and fits and normalisations == ("none",):
         found.append(Recipe("bits", "none"))
     for kind in normalisations:
         if templates and kind != "none":

@@ -14,6 +14,10 @@ from rcaam.golden.encoders import Floats
 from rcaam.golden.recall import Ints
 
 NEIGHBOURS = 5
+_PULL = 3
+"""How strongly `components` is drawn back to where it starts."""
+_DOUBT = 0.02
+"""The chance that a row's label is simply wrong."""
 
 
 def squared_distances(points: Floats) -> Floats:
@@ -33,7 +37,7 @@ class Cloud:
 
     @cached_property
     def scatters(self) -> tuple[Floats, Floats]:
-        """Of `steps`. Several metrics start from them."""
+        """The scatter matrices of `steps`, within labels and between them. Several metrics share them."""
         within, between = self.steps()
         return within.T @ within, between.T @ between
 
@@ -42,11 +46,11 @@ class Cloud:
         points, count = self.points, min(NEIGHBOURS, len(self.points))
         distances, same = squared_distances(points), self.labels[:, None] == self.labels
 
-        def steps(allowed: Floats) -> Floats:
+        def towards(allowed: Floats) -> Floats:
             nearest = np.argpartition(allowed, count - 1, axis=1)[:, :count]
             return (points[:, None] - points[nearest])[np.isfinite(np.take_along_axis(allowed, nearest, 1))]
 
-        return steps(np.where(same, distances, np.inf)), steps(np.where(same, np.inf, distances))
+        return towards(np.where(same, distances, np.inf)), towards(np.where(same, np.inf, distances))
 
 
 def _contrast(within: Floats, between: Floats, shrinkage: float, power: float, floor: float = 1e-6) -> Floats:
@@ -87,7 +91,6 @@ def components(cloud: Cloud) -> Floats:
         return start
     near = (points @ start * (1.5 / np.sqrt(reach))).astype(np.float32)
     same, identity = (labels[:, None] == labels).astype(np.float32), np.eye(points.shape[1])
-    pull, doubt = 3, 0.02  # towards the start; and the chance that a row's label is simply wrong
 
     def loss(flat: Floats) -> tuple[float, Floats]:
         change = flat.reshape(identity.shape) - identity
@@ -101,10 +104,10 @@ def components(cloud: Cloud) -> Floats:
         right = np.einsum("ij,ij->i", odds, same)[:, None]
         force = same - right
         force *= odds
-        force /= right + doubt
+        force /= right + _DOUBT
         slope = near.T @ (force.sum(axis=0)[:, None] * moved - np.add(force, force.T, out=odds) @ moved)
-        value = pull * np.square(change).sum() - np.log(right + doubt).sum()
-        return value, 2 * (slope + pull * change).ravel()
+        value = _PULL * np.square(change).sum() - np.log(right + _DOUBT).sum()
+        return value, 2 * (slope + _PULL * change).ravel()
 
     with threadpool_limits(1):  # SciPy has a BLAS of its own, which may have loaded just now
         best = minimize(loss, identity.ravel(), jac=True, method="L-BFGS-B", options={"maxfun": 12})

@@ -2,20 +2,22 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, fields, replace
-from numbers import Integral, Real
+from numbers import Integral
 from typing import Any, Self
 
 from rcaam.frontends import FOR_TABLES
-from rcaam.golden.encoders import ENCODERS, NORMALISATIONS
+from rcaam.golden.encoders import CODES, ENCODERS, NORMALISATIONS
 from rcaam.golden.errors import InputError
 from rcaam.golden.layout import geometry
 from rcaam.golden.layout.geometry import PROFILES, Geometry
 from rcaam.golden.recall import Settings
-from rcaam.model.model import Model
+from rcaam.model.model import Model, threshold_of
 
 MAX_SOFTWARE_BITS = 2**15 - 1
 """Of a row in software. A core holds fewer."""
 FRONT_ENDS = ("auto", "none", "convolution", *FOR_TABLES)
+_NORMALISATIONS_OF = {"bits": ("none",), **dict.fromkeys(CODES, ("energy", "standard"))}
+"""For the encoders that cannot have them all."""
 
 
 @dataclass(frozen=True)
@@ -55,17 +57,15 @@ class Options:
             raise InputError(f"bits must be a whole number from 1 to {MAX_SOFTWARE_BITS}, not {self.bits!r}")
         if self.rows not in ("auto", "all") and not (isinstance(self.rows, Integral) and int(self.rows) > 0):
             raise InputError(f"rows must be auto, all or a positive whole number, not {self.rows!r}")
-        if self.reject not in ("auto", "off") and not (
-            isinstance(self.reject, Real) and 0 <= float(self.reject) <= 1
-        ):
-            raise InputError(f"reject must be auto, off or a fraction from 0 to 1, not {self.reject!r}")
+        try:
+            _ = self.threshold
+        except (InputError, TypeError):
+            raise InputError(
+                f"reject must be auto, off or a fraction from 0 to 1, not {self.reject!r}"
+            ) from None
         if self.offset is not None and self.gain not in ("auto", "offset"):
             raise InputError(f"an offset goes with the offset gain, not with {self.gain}")
-        if self.normalisation not in {
-            "bits": ("auto", "none"),
-            "gray7": ("auto", "energy", "standard"),
-            "johnson5": ("auto", "energy", "standard"),
-        }.get(self.encoder, (self.normalisation,)):
+        if self.normalisation not in ("auto", *_NORMALISATIONS_OF.get(self.encoder, NORMALISATIONS)):
             raise InputError(f"the {self.encoder} encoder cannot have normalisation {self.normalisation}")
         if self.analog and self.normalisation == "none":
             raise InputError("the ad network ignores gain, so it cannot have normalisation none")
@@ -79,7 +79,7 @@ class Options:
         return cls(**{f.name: flags[f.name] for f in fields(cls) if flags.get(f.name) is not None})
 
     @property
-    def given(self) -> dict[str, Any]:
+    def given(self) -> dict[str, object]:
         return {name: value for name, value in asdict(self).items() if value not in ("auto", None, {})}
 
     @property
@@ -100,11 +100,17 @@ class Options:
         return replace(PROFILES[self.profile or "default"], **sizes)
 
     @property
+    def threshold(self) -> float | None:
+        """What `reject` stands for, or None for `auto`."""
+        return None if self.reject == "auto" else threshold_of(self.reject)
+
+    @property
     def width(self) -> int:
         """Bits in a row, where the encoder leaves that open."""
         return self.bits or self.geometry.bits
 
     def most_rows(self, rows: int, labels: int) -> int:
+        """To store, of a table with that many rows and labels."""
         if isinstance(self.rows, str):
             return rows if self.rows == "all" else max(self.geometry.rows, labels)
         if self.rows < labels:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from rcaam.fitting.metrics import squared_distances
-from rcaam.fitting.rows import affordable, spread
+from rcaam.fitting.rows import affordable, stratified
 from rcaam.frontends import FrontEnd
 from rcaam.golden.encoders import Floats
 from rcaam.golden.encoders.analog import unit_energy
@@ -14,7 +14,9 @@ ECHO_SNR_DB = -5
 _ECHO_MARGIN = 3.8
 """Labels this many noise deviations apart can be told apart nearly always."""
 _TEST_MARGIN = 5
+"""Copies of examples get the noise that leaves their labels this many deviations apart."""
 _FEW_ROWS = 10
+"""A library of templates seldom has more than this many a label."""
 
 
 def is_ordered(rows: Floats) -> bool:
@@ -32,6 +34,7 @@ def white_noise(rows: Floats, count: int, rng: np.random.Generator) -> list[Floa
 
 
 def _mixed_units(rows: Floats) -> bool:
+    """Whether the columns are measurements on very different scales."""
     spreads = rows.std(axis=0)
     return bool(np.quantile(spreads, 0.9) > 10 * np.quantile(spreads, 0.1)) and not is_ordered(rows)
 
@@ -60,6 +63,13 @@ def _look_random(rows: Floats) -> bool:
     return bool(np.median(closest) < 3 * luck and np.median(smoothness) < 1.5 * luck)
 
 
+def _gap(rows: Floats, labels: Ints, units: Floats) -> float:
+    """The usual distance, in those units, from a row to the nearest of another label."""
+    distances = squared_distances((rows - rows.mean(axis=0)) / units)
+    others = np.where(labels[:, None] == labels, np.inf, distances)
+    return float(np.sqrt(np.median(others.min(axis=1))))
+
+
 class Probes:
     """A library is one of two kinds, and most hold *examples*: new queries vary as its own rows do.
 
@@ -78,35 +88,29 @@ class Probes:
         self._front_end, self._binary, self._low = front_end, binary, features.min()
         self._features = np.where(features > 0, 1.0, -1.0) if binary else features
         self._labels, self._named = labels, np.flatnonzero(labels != UNKNOWN)
-        some = self._named[spread(labels[self._named], affordable(features, 1000, 2**20))]
-        rows, labels = self._features[some], labels[some]
-        power, signed = np.square(rows).mean(), not one_sided(rows)
-        self._rows = rows
+        some = self._named[stratified(labels[self._named], affordable(features, 1000, 2**20))]
+        self._rows = rows = self._features[some]
+        labels, units, signed = labels[some], np.ones(rows.shape[1]), not one_sided(rows)
 
-        def gap(units: Floats) -> float:
-            """The usual distance from a row to the nearest of another label."""
-            distances = squared_distances((rows - rows.mean(axis=0)) / units)
-            others = np.where(labels[:, None] == labels, np.inf, distances)
-            return float(np.sqrt(np.median(others.min(axis=1))))
-
-        units, spreads = np.ones(rows.shape[1]), rows.std(axis=0)
-        loud = np.sqrt((power if signed else rows.var(axis=1).mean()) * 10 ** (-ECHO_SNR_DB / 10))
-        apart = gap(units) >= _ECHO_MARGIN * loud and rows.shape[1] >= 16
+        power = np.square(rows).mean() if signed else rows.var(axis=1).mean()
+        loud = np.sqrt(power * 10 ** (-ECHO_SNR_DB / 10))
+        apart = _gap(rows, labels, units) >= _ECHO_MARGIN * loud and rows.shape[1] >= 16
         each, agreement = len(np.unique(rows, axis=0)) / len(np.unique(labels)), _agreement(rows, labels)
-        self.unrelated = apart and (
-            each < 2 or (each <= _FEW_ROWS and agreement < 0.5 and _look_random(rows))
-        )
+        few = each <= _FEW_ROWS
+        self.unrelated = apart and (each < 2 or (few and agreement < 0.5 and _look_random(rows)))
         patterns = front_end is not None and not front_end.normalisation
         # Echoes ring cleanly and resemble their neighbours. Vibration rings too, but is never in phase.
         floor = _noise_floor(rows) if apart else 1
-        echoes = (floor < 0.03 and agreement > 0.6) or (floor < 1e-4 and each <= _FEW_ROWS)
+        echoes = (floor < 0.03 and agreement > 0.6) or (floor < 1e-4 and few)
         self.templates = apart and (self.unrelated or swept or patterns or echoes)
         self.signals = not patterns and (front_end is not None or (rows.shape[1] >= 16 and is_ordered(rows)))
         self.at_snr = self.templates and signed and not binary and not front_end
+
         if not front_end and _mixed_units(rows):
+            spreads = rows.std(axis=0)
             units = np.where(spreads > 0, spreads, spreads[spreads > 0].min())
-        blur = gap(units)
-        self._deviation = loud if self.templates else units * (blur / _TEST_MARGIN if blur < np.inf else 0)
+        gap = _gap(rows, labels, units)
+        self._deviation = loud if self.templates else units * (gap / _TEST_MARGIN if gap < np.inf else 0)
 
     def noisy(self, count: int, seed: int = 1) -> tuple[Floats, Ints]:
         """Noisy copies of the labelled rows, and their labels. Examples get just enough noise to blur."""

@@ -1,4 +1,4 @@
-"""A recipe says what kind of encoder to make, and a learner makes it from rows."""
+"""A recipe says what kind of encoder to make, and a trainer makes it from rows."""
 
 from copy import copy
 from dataclasses import dataclass, replace
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from rcaam.fitting import kernels
 from rcaam.fitting.metrics import METRICS, Cloud, relevance
 from rcaam.fitting.probes import white_noise
-from rcaam.fitting.rows import affordable, spread
+from rcaam.fitting.rows import affordable, stratified
 from rcaam.fitting.tuning import tune
 from rcaam.golden.encoders import (
     CODES,
@@ -102,19 +102,23 @@ class _Space:
     guards: list[_Guard]
 
 
-class Learner:
+class Trainer:
     """Learns encoders from one set of rows. Recipes share the costly steps, and so do subsets of the rows."""
 
     def __init__(self, features: Floats, labels: Ints, channels: int = 1) -> None:
         most = max(affordable(features, LEARNING_ROWS, 2**21), 2 * len(np.unique(labels)))
-        self._source = spread(labels, most)
+        self._source = stratified(labels, most)
         self._features, self._labels, self._channels = features[self._source], labels[self._source], channels
         self._rows = np.arange(len(self._source))
+        """Those of `_features` that it may learn from."""
         self._candidates: dict[str, tuple[Sampler, Counts, NDArray[np.float32]]] = {}
         self._spaces: dict[Recipe, _Space] = {}
 
     def without(self, rows: Ints) -> Self:
-        """A learner that does not know the labels of these rows, and has seen only a few of their outputs."""
+        """The same without these rows, unless no others are left.
+
+        It shares the candidate counts, whose thresholds these rows may have set. Their labels play no part.
+        """
         other = copy(self)
         other._rows, other._spaces = self._rows[~np.isin(self._source[self._rows], rows)], {}
         return other if len(other._rows) else self
@@ -193,7 +197,7 @@ class Learner:
         room = recipe.directions - len(guards) - 1  # the last is for the lift
         directions = directions[: min(max(leading(variances), MIN_DIRECTIONS), room)]
         spare = min(MIN_DIRECTIONS, len(mean), room) - len(directions)
-        if spare > 0:
+        if spare > 0:  # too few rows to span that many, so random directions make up the number
             extra = np.random.default_rng(0).standard_normal((spare, len(mean)))
             directions = np.vstack([directions, np.linalg.qr(np.vstack([directions, extra]).T).Q.T[-spare:]])
         # Gavish and Donoho's threshold (2014) for a low-rank matrix in white noise of unknown level.

@@ -13,14 +13,16 @@ OFF = -1.0
 BLANK = -2.0
 """Stands for the best match of a query that is unknown at any threshold."""
 _SIGNAL_PRICE, _MEASUREMENT_PRICE = 0.055, 0.008
-"""The share of right answers that turning strangers away may cost. The estimate is cautious, and the real
-cost is usually lower."""
+"""A *price* is the share of right answers that a threshold may cost. These are for turning strangers away.
+The estimate is cautious, and the real cost is usually lower."""
 _FEW_ROWS = 25
+"""This many held-out rows earn half of the price."""
 _WORTH = 0.1, 0.25
 """Refusing the first share of strangers is worth nothing, and refusing the second is worth the price."""
 _CAUTION = 0.2
+"""How much lower the threshold goes when it is worth nothing."""
 _BACKGROUND_PRICE = 0.1
-"""The same for background that the user has shown, which is known to arrive."""
+"""The price of refusing background is higher, because the user has shown that it arrives."""
 _HALF_WAY = 0.45
 """The threshold when a front end blanks noise by itself: about half way from a stored row to none."""
 _NOISE_SHARE = 0.96
@@ -37,7 +39,7 @@ def needed(kinds: Sequence[Floats], share: float = _NOISE_SHARE) -> float:
     return float(max(np.quantile(matches, share, method="higher") for matches in kinds) + 1e-3)
 
 
-def affordable(right: Floats, price: float) -> float:
+def highest(right: Floats, price: float) -> float:
     """The highest threshold that loses no more than that share of the right answers.
 
     A few dozen rows show little of the tail, so each counts as a small spread of matches.
@@ -60,7 +62,7 @@ def for_templates(right: Floats, noise: Sequence[Floats], rows: int, made_up: bo
     wanted = needed(noise)
     if wanted < OFF and made_up:
         return _HALF_WAY
-    return min(_HALF_WAY if wanted < OFF else wanted, affordable(right, 0.015 + min(12 / rows, 0.3)))
+    return min(_HALF_WAY if wanted < OFF else wanted, highest(right, price=0.015 + min(12 / rows, 0.3)))
 
 
 def for_examples(
@@ -73,7 +75,7 @@ def for_examples(
     stand-in is refused, the price buys nothing, and the threshold keeps well clear of the right answers.
     """
     price = _SIGNAL_PRICE if signals else _MEASUREMENT_PRICE
-    most = affordable(right, price * len(right) / (len(right) + _FEW_ROWS))
+    most = highest(right, price * len(right) / (len(right) + _FEW_ROWS))
     if len(strangers) and (refused := rejected([strangers], most)) < _WORTH[1]:
         cautious = max(most - _CAUTION, needed(noise) if needed(noise) < most else OFF)
         return float(np.interp(refused, _WORTH, (cautious, most)))
@@ -84,4 +86,4 @@ def for_examples(
 
 
 def for_background(right: Floats, background: Floats) -> float:
-    return min(needed([background]), affordable(right, _BACKGROUND_PRICE))
+    return min(needed([background]), highest(right, _BACKGROUND_PRICE))

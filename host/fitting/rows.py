@@ -28,12 +28,24 @@ def _guaranteed(labels: Ints, most: int) -> int:
     return max(most // (2 * len(np.unique(labels))), 1)
 
 
-def spread(labels: Ints, most: int) -> Ints:
+def ranks(labels: Ints) -> Ints:
+    """How many of the same label come before each."""
+    order = np.argsort(labels, kind="stable")
+    return (np.arange(len(labels)) - np.searchsorted(labels[order], labels[order]))[np.argsort(order)]
+
+
+def interleaved(labels: Ints) -> Ints:
+    """All the indices, with the labels taking turns, so that a rare one comes as early as any."""
+    shuffled = np.random.default_rng(0).permutation(len(labels))
+    return shuffled[np.argsort(ranks(labels[shuffled]), kind="stable")]
+
+
+def stratified(labels: Ints, most: int) -> Ints:
     """The indices of at most that many rows, in order: each label's guarantee, then all in proportion."""
     if len(labels) <= most:
         return np.arange(len(labels))
     order, counts = _shuffled_by_label(labels, 0), np.unique_counts(labels).counts
-    rank = np.arange(len(labels)) - np.repeat(np.cumsum(counts) - counts, counts)
+    rank = ranks(labels[order])
     turn = np.where(rank < _guaranteed(labels, most), -1, rank / np.repeat(counts, counts))
     return np.sort(order[np.argsort(turn, kind="stable")[:most]])
 
@@ -65,7 +77,7 @@ def most_useful(codes: Bits, labels: Ints, most: int) -> Ints:
     finds its own label nearest is worth 1, plus a little for closeness. No row earns anything by matching
     itself, so outliers and wrong labels go first.
     """
-    pool = spread(labels, max(POOL, most))
+    pool = stratified(labels, max(POOL, most))
     if len(pool) <= most:
         return pool
     rows, labels, width = bipolar(codes[pool]), labels[pool], codes.shape[1]
@@ -74,9 +86,11 @@ def most_useful(codes: Bits, labels: Ints, most: int) -> Ints:
     for block in blocks:
         closeness[block] = (rows[block] @ rows.T + width) / 2 + 1
     np.fill_diagonal(closeness, 0)
+    # For each row: how close the nearest chosen row is, and the value that it has for this row.
     nearest, worth = np.zeros(len(pool), np.int16), np.zeros(len(pool), np.int32)
 
     def value(which: Ints, other: Ints | slice) -> Ints:
+        """Of each of the `other` rows, as the nearest to each of these."""
         same = labels[which, None] == labels[other]
         return same * (closeness[which][:, other] + np.int32(width))
 

@@ -15,19 +15,20 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rcaam import frontends
-from rcaam.fitting import menu, trial, views
+from rcaam.fitting import menu, views
 from rcaam.fitting.assessment import Assessment
 from rcaam.fitting.building import Builder, HeldOut, running
-from rcaam.fitting.examples import Examples
+from rcaam.fitting.examples import Examples, is_binary
 from rcaam.fitting.options import Options
 from rcaam.fitting.probes import Probes
 from rcaam.fitting.recipes import Recipe
 from rcaam.fitting.rows import POOL, affordable
+from rcaam.fitting.trial import TRIAL_ROWS, Trial
 from rcaam.fitting.views import View
 from rcaam.frontends import FrontEnd
 from rcaam.golden.errors import InputError
 from rcaam.golden.recall import Settings
-from rcaam.model.model import Model, threshold_of
+from rcaam.model.model import Model
 from rcaam.output import progress
 from rcaam.readers import Table
 from rcaam.threads import one_thread
@@ -71,20 +72,21 @@ def search(given: Examples, options: Options, fair: bool = True) -> Model:
     if not examples.labelled:
         raise InputError("every row is empty or constant")
     most_rows = options.most_rows(len(examples), len(np.unique(examples.labels)))
-    whole = pool = examples.cut(max(POOL, 2 * len(examples.names)))
+    grouped = pool = examples.cut(max(POOL, 2 * len(examples.names)))
     if pool.known_groups and not pool.folds(2, seed=0):  # each label lies in one group
         pool, fair = pool.ungrouped(), False
 
     view, recipe, probes = _choose_recipe(pool, options)
     builder = Builder(pool, view, recipe, options.width, most_rows, flat_is_unknown=dead is not None)
-    tuned = probes.at_snr and len(pool) <= trial.ROWS and not options.analog
+    tuned = probes.at_snr and len(pool) <= TRIAL_ROWS and not options.analog
     model, kept = builder.thinned(builder.model(drill=probes.drill() if tuned else None))
     held_out = HeldOut(builder)
     model = running(model, _choose_network(menu.networks(options, model.memory), held_out))
     assessment = Assessment(model, builder, held_out, probes)
-    threshold = assessment.threshold() if options.reject == "auto" else threshold_of(options.reject)
+    threshold = assessment.threshold() if options.threshold is None else options.threshold
 
-    stored = examples.cut(most_rows) if len(pool) < min(most_rows, len(examples)) else whole.subset(kept)
+    # If there is room for more rows than could be compared, a sample of them all is stored instead.
+    stored = examples.cut(most_rows) if len(pool) < min(most_rows, len(examples)) else grouped.subset(kept)
     features = View.of(stored, view.front_end).features
     model = running(model, replace(model.memory.settings, reject=threshold))
     model = model.with_rows(features, stored.labels, stored.names, stored.known_aspects, stored.known_groups)
@@ -97,17 +99,18 @@ def search(given: Examples, options: Options, fair: bool = True) -> Model:
 
 def _choose_recipe(examples: Examples, options: Options) -> tuple[View, Recipe, Probes]:
     """The view is of all the examples, though only some of them may have chosen it."""
-    some = examples.cut(max(affordable(examples.samples, trial.ROWS, 2**23), 3 * len(examples.names)))
-    others, binary, swept = views.competing(some, options), some.binary, some.known_aspects is not None
+    some = examples.cut(max(affordable(examples.samples, TRIAL_ROWS, 2**23), 3 * len(examples.names)))
+    binary, swept = is_binary(some.samples), some.known_aspects is not None
+    others = views.competing(some, options)
     first = next(others)
     probes = Probes(first.features, some.labels, binary, first.front_end, swept)
-    judge = trial.Trial(some, probes, options.width)
-    rivals = chain([first], () if judge.templates else others)  # templates are best matched as they are
+    trial = Trial(some, probes, options.width)
+    rivals = chain([first], () if trial.templates else others)  # templates are best matched as they are
     candidates = [
-        (view, each) for view in rivals for each in menu.recipes(view, options, binary, judge.templates)
+        (view, each) for view in rivals for each in menu.recipes(view, options, binary, trial.templates)
     ]
 
-    scores = {candidate: judge.score(*candidate) for candidate in progress(candidates, "trying encoders")}
+    scores = {candidate: trial.score(*candidate) for candidate in progress(candidates, "trying encoders")}
     # Few rows cannot show which is best, so the kind that usually wins on such data starts a standard error
     # ahead: convolution on signals, and on measurements a projection of the values themselves.
     luck = float(np.sqrt((1 - max(scores.values()) + 1 / len(some)) / len(some)))
@@ -123,7 +126,7 @@ def _choose_recipe(examples: Examples, options: Options) -> tuple[View, Recipe, 
     for view, recipe in sorted(scores, key=standing, reverse=True)[:2]:
         for variant in menu.variants(view, recipe, probes.templates):
             if (view, variant) not in scores:
-                scores[view, variant] = judge.score(view, variant) - luck / 4
+                scores[view, variant] = trial.score(view, variant) - luck / 4
     view, recipe = max(scores, key=standing)
 
     if view is not first:

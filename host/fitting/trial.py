@@ -4,13 +4,13 @@ import numpy as np
 
 from rcaam.fitting.examples import Examples
 from rcaam.fitting.probes import Probes
-from rcaam.fitting.recipes import Learner, Recipe
+from rcaam.fitting.recipes import Recipe, Trainer
 from rcaam.fitting.views import View
 from rcaam.golden.encoders import Floats
 from rcaam.golden.recall import Bits, Ints
 from rcaam.golden.recall.memory import bipolar
 
-ROWS = 750
+TRIAL_ROWS = 750
 """More rows than this change no choice."""
 _CLOSE_CALL = 0.04
 """Other random signs could reverse a lead of less than this."""
@@ -19,30 +19,30 @@ _NOISY_WEIGHT = 3
 
 
 class Trial:
+    """Every recipe meets the same held-out rows and the same noisy copies."""
+
     def __init__(self, examples: Examples, probes: Probes, width: int) -> None:
         self._labels, self._width, rows = examples.labels, width, len(examples)
-        seeds = (
-            () if probes.unrelated else (2, 3) if rows <= 100 else (2,)
-        )  # a second split steadies few rows
+        # A second split steadies the score of few rows.
+        seeds = () if probes.unrelated else (2, 3) if rows <= 100 else (2,)
         self._folds = [held for seed in seeds for held in examples.folds(5 if rows <= 400 else 3, seed)]
         self.templates = probes.templates or not self._folds
         """Noisy copies are part of the score. With no rows to hold out, they are all of it."""
         self._noisy = probes.noisy(1500) if self.templates else None
-        self._learners: dict[tuple[View, int], Learner] = {}
+        self._trainers: dict[tuple[View, int], Trainer] = {}
 
     def score(self, view: View, recipe: Recipe) -> float:
         """From 0 to 1."""
         labels, credits = self._labels, []
         for seed, held in enumerate(self._folds):
-            learner = self._learners.setdefault((view, seed), view.learner.without(held))
-            codes = learner.encoder(recipe, self._width, seed).encode(view.features)
-            credits.append(
-                _credit(codes[held], labels[held], np.delete(codes, held, 0), np.delete(labels, held))
-            )
+            trainer = self._trainers.setdefault((view, seed), view.trainer.without(held))
+            codes = trainer.encoder(recipe, self._width, seed).encode(view.features)
+            stored = np.delete(np.arange(len(labels)), held)
+            credits.append(_credit(codes[held], labels[held], codes[stored], labels[stored]))
         held_out = float(np.concatenate(credits).mean()) if credits else 0
         if not self._noisy:
             return held_out
-        (copies, truth), encode = self._noisy, view.learner.encoder(recipe, self._width).encode
+        (copies, truth), encode = self._noisy, view.trainer.encoder(recipe, self._width).encode
         noisy = float(_credit(encode(copies), truth, encode(view.features), labels).mean())
         return (held_out + _NOISY_WEIGHT * noisy) / (bool(credits) + _NOISY_WEIGHT)
 

@@ -14,6 +14,7 @@ _RATE, _MOMENTUM = 0.03, 0.9
 _TEMPERATURE = 0.05
 """A row whose match is this far behind the best counts 1/e as much."""
 _THRESHOLD = 0.43
+"""About where the model's threshold will be. Unknown competes as one more row with this match."""
 _SOFTNESS = 0.15
 """The half-width of the smooth step, in units of a row's length."""
 
@@ -32,7 +33,6 @@ def tune(frame: Floats, rows: Floats, labels: Ints, copies: Floats, truth: Ints)
         row_sums, query_sums = stored @ signs, noisy[batch] @ signs
         row_bits, query_bits = np.sign(row_sums), np.sign(query_sums)
         matches = query_bits @ row_bits.T / np.float32(len(frame))
-        # Unknown competes as one more row, whose match is about where the threshold will be.
         matches = np.pad(matches, ((0, 0), (0, 1)), constant_values=_THRESHOLD)
         odds = np.exp((matches - matches.max(axis=1, keepdims=True)) / np.float32(_TEMPERATURE))
         own = odds * (truth[batch, None] == np.append(labels, UNKNOWN))

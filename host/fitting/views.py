@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
-from rcaam.fitting.examples import Examples
+from rcaam.fitting.examples import Examples, is_binary
 from rcaam.fitting.options import Options
 from rcaam.fitting.probes import is_ordered
-from rcaam.fitting.recipes import Learner
+from rcaam.fitting.recipes import Trainer
 from rcaam.frontends import FrontEnd
 from rcaam.frontends.returns import Magnitude
 from rcaam.frontends.spectra import MIN_SAMPLES, LogSpectrum, Spectrogram
@@ -36,7 +36,7 @@ class View:
         schema, features = examples.schema, examples.samples
         if examples.front_end is None:
             features = features_of(front_end, schema, features)
-        channels = schema.channels * isinstance(front_end, Magnitude) if front_end else schema.planes
+        channels = schema.channels if isinstance(front_end, Magnitude) else 0 if front_end else schema.planes
         return cls(front_end, features, examples.labels, channels)
 
     @classmethod
@@ -48,8 +48,8 @@ class View:
         return cls.of(examples, front_end)
 
     @cached_property
-    def learner(self) -> Learner:
-        return Learner(self.features, self.labels, self.channels)
+    def trainer(self) -> Trainer:
+        return Trainer(self.features, self.labels, self.channels)
 
     @cached_property
     def ordered(self) -> bool:
@@ -65,12 +65,12 @@ def competing(examples: Examples, options: Options) -> Iterator[View]:
     assert schema.length and schema.width
     free = options.front_end == "auto" and options.may_choose_features and not options.chip_takes_samples
     spectra: list[FrontEnd] = []
-    if free and schema.length >= 2 * MIN_SAMPLES and not examples.binary:
+    if free and schema.length >= 2 * MIN_SAMPLES and not is_binary(examples.samples):
         spectra = [Spectrogram(), LogSpectrum()] if schema.rate else [LogSpectrum(), Spectrogram()]
         if options.normalisation == "auto":  # loudness may say what is wrong with a machine
             spectra.append(LogSpectrum(normalisation="none"))
     through_spectra = (View.fitting(examples, front_end, options) for front_end in spectra)
-    if schema.rate:
+    if schema.rate:  # spectra come first for sounds, and last for anything else
         yield from through_spectra
     if schema.width <= (_SOUND_SAMPLES if schema.rate and spectra else MAX_SAMPLES):
         yield View.of(examples, None)
@@ -81,4 +81,5 @@ def competing(examples: Examples, options: Options) -> Iterator[View]:
         )
     if free and schema.iq and schema.width <= 2 * MAX_SAMPLES:
         yield View.fitting(examples, Magnitude(), options)
-    yield from through_spectra
+    if not schema.rate:
+        yield from through_spectra

@@ -8,20 +8,14 @@ from rcaam.golden.events import Listening
 def lines(rule: Listening, report: Mapping[str, float]) -> Iterator[tuple[str, str]]:
     """Each has a topic, or "" to go on with the one before."""
     if report.get("marks"):
-        marks, missed, false, seconds = (
-            report[name] for name in ("marks", "missed", "false_events", "seconds")
-        )
+        marks, missed = report["marks"], report["missed"]
+        false, seconds = report["false_events"], report["seconds"]
         # With none seen, the rule of three gives a bound that holds 19 times in 20.
         hourly = (false or 3) * 3600 / seconds
-        yield (
-            "expect",
-            f"{missed / marks:.1%} of events missed, and {'' if false else 'under '}"
-            f"{hourly:,.{int(hourly < 10)}f} false events an hour",
-        )
-        yield (
-            "",
-            f"({missed:.0f} of {marks:.0f} marks and {false:.0f} false events in {seconds:,.1f} s, held out)",
-        )
+        bound = f"{'' if false else 'under '}{hourly:,.{int(hourly < 10)}f}"
+        yield "expect", f"{missed / marks:.1%} of events missed, and {bound} false events an hour"
+        counts = f"{missed:.0f} of {marks:.0f} marks and {false:.0f} false events"
+        yield "", f"({counts} in {seconds:,.1f} s, held out)"
     elif "marks" in report:
         yield "expect", "no estimate of misses and false events: that takes two marks of a label"
     else:

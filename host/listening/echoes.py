@@ -26,12 +26,9 @@ def simulate(
     length = data.time_patterns.shape[1]
     starts = np.cumsum(rng.integers(length, 2 * gap - length + 1, count) + length) - length
     signal = rng.standard_normal(starts[-1] + length + gap)
-    signal[starts[:, None] + np.arange(length)] += data.time_patterns[looks] * np.sqrt(
-        length * 10 ** (snr_db / 10)
-    )
+    gain = np.sqrt(length * 10 ** (snr_db / 10))
+    signal[starts[:, None] + np.arange(length)] += data.time_patterns[looks] * gain
     codes = np.rint(_OFFSET + _NOISE * signal).clip(0, 4095)
     names = [data.names[label] for label in data.labels[looks]]
-    marks = [
-        Mark(at / RATE, (at + length) / RATE, name) for at, name in zip(starts.tolist(), names, strict=True)
-    ]
-    return ((codes - 2048) * 16).astype(np.int16), marks
+    times = zip((starts / RATE).tolist(), ((starts + length) / RATE).tolist(), names, strict=True)
+    return ((codes - 2048) * 16).astype(np.int16), list(map(Mark._make, times))

@@ -44,12 +44,10 @@ class _Screen:
 
     def __call__(self, windows: Samples) -> tuple[Ints, Ints]:
         labels, scores = np.full(len(windows), UNKNOWN), np.full(len(windows), self.accepted)
-        close, front = self._hopeful(windows), self.model.front
+        close, model, front = self._hopeful(windows), self.model, self.model.front
         if len(close):
             some = windows if len(close) == len(windows) else windows[close]
-            coded = (
-                front.encode_integers(some[:, 0]) if self.raw else front.encode(_features(self.model, some))
-            )
+            coded = front.encode_integers(some[:, 0]) if self.raw else front.encode(_features(model, some))
             passed = self.network.score(coded).min(axis=1) < self.accepted
             if passed.any():
                 recall = self.network.run(coded[passed])

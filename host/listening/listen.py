@@ -13,7 +13,7 @@ from rcaam.golden.errors import InputError
 from rcaam.golden.events import DcBlocker, Event, Listening, Samples
 from rcaam.golden.recall.arithmetic import score_correlations
 from rcaam.listening.judges import open_judge
-from rcaam.listening.tables import on_chip
+from rcaam.listening.tables import on_chip, rule_of
 from rcaam.model.model import Model
 from rcaam.threads import one_thread
 
@@ -32,7 +32,7 @@ def find_events(
     model: Model, blocks: Iterable[Samples], backend: str = "fixed", port: str | None = None
 ) -> Iterator[Found]:
     """From blocks of samples x planes at the model's rate, each event as soon as its hold-off ends."""
-    rule = _rule(model)
+    rule = rule_of(model)
     length = 0
 
     def padded() -> Iterator[Samples]:
@@ -56,11 +56,10 @@ def find_live(
     from rcaam.boards.adc.host import Sensor
     from rcaam.boards.driver import Board
 
-    rule = _rule(model)
+    rule = rule_of(model)
     if not on_chip(model):
-        why = (
-            f"its {model.front_end.name} front end runs on the host" if model.front_end else "it is too large"
-        )
+        front_end = model.front_end
+        why = f"its {front_end.name} front end runs on the host" if front_end else "it is too large"
         raise InputError(
             f"a board cannot listen alone with this model, as {why}: fit it with --profile analog"
         )
@@ -70,19 +69,14 @@ def find_live(
         yield from _named(model, heard, lambda: length)
 
 
-def _rule(model: Model) -> Listening:
-    if not (model.listening and model.listening.rate):
-        raise InputError("the model needs a sample rate to listen: add --rate")
-    return model.listening
-
-
 def _overhang(rule: Listening) -> int:
+    """The samples past the end of a signal that its last event needs."""
     return rule.window + rule.hold_off + rule.hop + 1
 
 
 def _named(model: Model, found: Iterable[Event], length: Callable[[], float]) -> Iterator[Found]:
     """Without the events whose middle lies past the end of the signal."""
-    rule, matches = _rule(model), score_correlations(model.memory) / model.memory.width
+    rule, matches = rule_of(model), score_correlations(model.memory) / model.memory.width
     for event in found:
         start, end = (event.start + offset for offset in rule.span(event.label))
         if (start + end) / 2 < length():
@@ -95,7 +89,7 @@ def _listener(
     model: Model, backend: str, port: str | None
 ) -> Iterator[Callable[[Iterable[Samples]], Iterator[Event]]]:
     """Hardware does all the listening if it can. Otherwise the host cuts windows and picks events."""
-    rule, memory = _rule(model), model.memory
+    rule, memory = rule_of(model), model.memory
     if backend == "rtl" and not port and on_chip(model):
         from rcaam.sim.rtl import RtlCore
 

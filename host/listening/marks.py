@@ -5,7 +5,7 @@ import csv
 import re
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
@@ -15,6 +15,7 @@ import numpy as np
 
 from rcaam.golden.errors import InputError
 from rcaam.listening.recordings import is_sigmf, open_sigmf
+from rcaam.readers import label_text
 
 UNNAMED = "event"
 """The label of the marks of a file that names none."""
@@ -51,9 +52,9 @@ def read_marks(path: Path, rate: float = 0) -> list[Mark]:
         marks = [mark._replace(label=UNNAMED) for mark in marks]
     if unnamed := next((mark for mark in marks if not mark.label), None):
         raise InputError(f"{path}: the mark at {unnamed.start:g} s has no label, though others have")
-    usual = {
-        _word(label): label for label, _ in reversed(Counter(mark.label for mark in marks).most_common())
-    }
+    # Each word takes its commonest spelling, which comes last here.
+    spellings = reversed(Counter(mark.label for mark in marks).most_common())
+    usual = {_word(label): label for label, _ in spellings}
     return _widened(sorted({mark._replace(label=usual[_word(mark.label)]) for mark in marks}))
 
 
@@ -69,10 +70,11 @@ def _annotations(path: Path, rate: float) -> Iterator[Mark]:
     for note in signal.get_annotations():
         start = note["core:sample_start"] - signal.get_global_field("core:offset", 0)
         label = note.get("core:label", note.get("core:comment", ""))
-        yield Mark(start / rate, (start + note.get("core:sample_count", 0)) / rate, label.strip())
+        yield Mark(start / rate, (start + note.get("core:sample_count", 0)) / rate, label_text(label))
 
 
-def _table(path: Path) -> Iterator[Mark]:
+def _read_lines(path: Path) -> tuple[list[Line], str]:
+    """The lines, split by whichever separator shows the most times, and that separator."""
     with path.open("rb") as file:
         data = file.read(MAX_BYTES + 1)
     if len(data) > MAX_BYTES:
@@ -80,16 +82,22 @@ def _table(path: Path) -> Iterator[Mark]:
     try:
         wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
         text = data.decode("utf-16" if wide else "utf-8-sig").splitlines()
-        separator = max("\t;| ,", key=lambda each: _timed(_lines(text[:200], each)))
-        lines = _lines(text, separator)
+        separator = max(
+            "\t;| ,", key=lambda each: sum(_timed(cells) for _, cells in _lines(text[:200], each))
+        )
+        return _lines(text, separator), separator
     except (UnicodeError, csv.Error):
         raise InputError(f"{path}: not a text file of marks in UTF-8 or UTF-16") from None
-    first = next((at for at, (_, cells) in enumerate(lines) if _timed([(0, cells)])), len(lines))
-    if first == len(lines):
+
+
+def _table(path: Path) -> Iterator[Mark]:
+    lines, separator = _read_lines(path)
+    first = next((at for at, (_, cells) in enumerate(lines) if _timed(cells)), None)
+    if first is None:
         return
-    columns, unit = _columns(lines[first - 1][1] if first else [], lines[first][1])
-    header = lines[first - 1][1] if first else []
-    if len(header) == len(lines[first][1]) and any(_seconds(cell) is not None for cell in header):
+    header, example = lines[first - 1][1] if first else [], lines[first][1]
+    columns, unit = _columns(header, example)
+    if len(header) == len(example) and any(_seconds(cell) is not None for cell in header):
         first, header = first - 1, []  # a damaged first mark is no header
     for number, cells in lines[first:]:
         if cells == header:
@@ -107,7 +115,7 @@ def _table(path: Path) -> Iterator[Mark]:
             raise InputError(
                 f"{path}: line {number}: the mark ends at {end:g}, before it or the recording starts"
             )
-        yield Mark(start * unit, end * unit, cell["label"])
+        yield Mark(start * unit, end * unit, label_text(cell["label"]))
 
 
 def _lines(text: Sequence[str], separator: str) -> list[Line]:
@@ -117,10 +125,10 @@ def _lines(text: Sequence[str], separator: str) -> list[Line]:
     return [(number, cells) for number, cells in lines if any(cells) and not cells[0].startswith(("\\", "#"))]
 
 
-def _timed(lines: Iterable[Line]) -> int:
-    """How many lines have two times, or a time and a label and nothing more."""
-    times = ((sum(_seconds(cell) is not None for cell in cells), cells) for _, cells in lines)
-    return sum(count > 1 or (len(cells) == 2 and _seconds(cells[0]) is not None) for count, cells in times)
+def _timed(cells: list[str]) -> bool:
+    """Whether a line has two times, or a time and a label and nothing more."""
+    times = [_seconds(cell) is not None for cell in cells]
+    return sum(times) > 1 or (len(cells) == 2 and times[0])
 
 
 def _seconds(cell: str) -> float | None:
@@ -149,9 +157,8 @@ def _columns(header: list[str], example: list[str]) -> tuple[dict[str, int], flo
 def _widened(marks: list[Mark]) -> list[Mark]:
     """A mark of one instant gets the usual length of the others, or else half the usual time between two."""
     lengths = [mark.end - mark.start for mark in marks if mark.end > mark.start]
-    usual = np.median(lengths or np.diff([mark.start for mark in marks]).tolist() or [1]) / (
-        1 if lengths else 2
-    )
+    gaps = np.diff([mark.start for mark in marks]).tolist() or [1]
+    usual = np.median(lengths) if lengths else np.median(gaps) / 2
     return sorted(
         mark if mark.end > mark.start else Mark(mark.start - usual / 2, mark.start + usual / 2, mark.label)
         for mark in marks

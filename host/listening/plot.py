@@ -19,7 +19,7 @@ FORMATS = ("png", "svg", "pdf")
 MOST_EVENTS = 20_000
 _COLUMNS = 2048
 _KEPT = 2**20
-"""Samples at the beginning that are kept whole, for the close-up."""
+"""This many samples at the beginning are kept whole, for the close-up."""
 _CLOSE_EVENTS = 3
 _LEGEND_LABELS = 10
 
@@ -31,7 +31,7 @@ class Plot:
         self.path, self.rate, self.title = path, rate, title
         if self.format not in FORMATS:
             raise InputError(f"{path}: a plot's name must end in .png, .svg or .pdf")
-        path.parent.stat()
+        path.parent.stat()  # a missing folder is reported before the listening, not after it
         self._events: list[Found] = []
         self._beginning = np.empty(0, np.int16)
         self._length, self._step = 0, 1
@@ -77,17 +77,16 @@ class Plot:
 
         whole, close = figure.subplots(2, height_ratios=(2, 3))
         low, high = self._extremes[:, : -(-self._length // self._step)] / 2**15
-        whole.fill_between(
-            np.arange(len(low)) * self._step / self.rate, low, high, color="0.35", linewidth=0.4
-        )
+        times = np.arange(len(low)) * self._step / self.rate
+        whole.fill_between(times, low, high, color="0.35", linewidth=0.4)
         whole.set(xlim=(0, max(self._length, 1) / self.rate), title=printable(self.title), ylabel="signal")
 
         kept = len(self._beginning) / self.rate
         shown = [event for event in self._events if event.end <= kept][:_CLOSE_EVENTS]
-        margin = (shown[0].end - shown[0].start) if shown else 0
-        first, last = (
-            (max(shown[0].start - margin, 0), min(shown[-1].end + margin, kept)) if shown else (0, kept)
-        )
+        first, last = 0.0, kept
+        if shown:
+            margin = shown[0].end - shown[0].start
+            first, last = max(shown[0].start - margin, 0), min(shown[-1].end + margin, kept)
         places = np.arange(round(first * self.rate), round(last * self.rate))
         close.plot(places / self.rate, self._beginning[places] / 2**15, color="0.25", linewidth=0.6)
         close.set(xlim=(first, last), xlabel="seconds", ylabel="signal")
@@ -98,16 +97,15 @@ class Plot:
             close.text(middle, 1.01, text, ha="center", va="bottom", transform=close.get_xaxis_transform())
 
         # Events are triangles above the signal, and marks are bars below it.
+        spans = [(mark.start, mark.end - mark.start) for mark in marks[:MOST_EVENTS]]
+        shades = [colours.get(mark.label, "black") for mark in marks[:MOST_EVENTS]]
         for axes in (whole, close):
             axes.margins(y=0.15)
-            spans = [(mark.start, mark.end - mark.start) for mark in marks[:MOST_EVENTS]]
-            shades = [colours.get(mark.label, "black") for mark in marks[:MOST_EVENTS]]
             axes.broken_barh(spans, (0.02, 0.04), color=shades, transform=axes.get_xaxis_transform())
         middles = [(event.start + event.end) / 2 for event in self._events]
+        heights = [0.95] * len(middles)
         shades = [colours[event.label] for event in self._events]
-        whole.scatter(
-            middles, [0.95] * len(middles), 22, shades, marker="v", transform=whole.get_xaxis_transform()
-        )
+        whole.scatter(middles, heights, 22, shades, marker="v", transform=whole.get_xaxis_transform())
         keys = [Patch(color=colour, label=printable(label)) for label, colour in colours.items()]
         title = "triangles: events\nbars: marks" if marks else "events"
         figure.legend(handles=keys[:_LEGEND_LABELS], loc="outside right upper", frameon=False, title=title)

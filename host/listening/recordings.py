@@ -27,7 +27,7 @@ Block = NDArray[np.inexact]
 """Samples x channels, with a full scale of 1. Complex samples are I and Q."""
 
 FORMATS = {"s16": "<i2", "u16": "<u2", "s8": "i1", "u8": "u1", "s32": "<i4", "f32": "<f4", "f64": "<f8"}
-"""Of raw samples. With `c` in front, each sample is a pair: I, then Q."""
+"""The types of raw samples. With `c` in front, each sample is a pair: I, then Q."""
 BLOCK = 2**15
 MAX_UPSAMPLING = 16
 _FULL_SCALE = 2**15
@@ -46,7 +46,7 @@ class Recording:
     channels: int = 1
     iq: bool = False
     length: int | None = None
-    """Samples, unless it is a pipe."""
+    """The number of samples, or None for a pipe."""
     fits: bool = False
     """Every sample is a 16-bit integer as it stands."""
 

@@ -4,25 +4,26 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rcaam.fitting.recipes import LIFT, Learner, Recipe
+from rcaam.fitting.recipes import LIFT, Recipe, Trainer
+from rcaam.fitting.rows import interleaved
 from rcaam.golden.encoders import Encoder
 from rcaam.golden.recall import UNKNOWN, Ints
 from rcaam.golden.recall.memory import bipolar
-from rcaam.listening.views import Points, View, fairly, unit
+from rcaam.listening.scans import Points, Scan, unit
 
 MOST_MARKS = 1000
 _NAMED_SHARE = 0.7
-"""Of the rows. The rest are background."""
+"""The share of the rows that have a label. The rest are background."""
 _POOL = 8000
 """Background rows are chosen among this many windows."""
 _BATCH = 2048
 
 
 @dataclass(frozen=True, eq=False)
-class Plan:
-    """What to learn from a view."""
+class Proposal:
+    """One way to listen: how to cut the windows, and what to learn from them."""
 
-    view: View
+    scan: Scan
     rows: int
     """The most to store."""
     bits: int
@@ -36,15 +37,15 @@ class Rows:
     labels: Ints
     """UNKNOWN for a background row."""
     encoder: Encoder | None
-    """None if the plan has no metric."""
+    """None if the proposal has no metric."""
 
-    def nearest(self, view: View, which: Ints) -> tuple[Ints, Points]:
+    def nearest(self, scan: Scan, which: Ints) -> tuple[Ints, Points]:
         """The label of the row that best matches each of those windows, and that match."""
         rows = _points(self.encoder, self.features).T.copy()
         best, matches = np.empty(len(which), np.int64), np.empty(len(which), np.float32)
         for at in range(0, len(which), _BATCH):
             batch = slice(at, at + _BATCH)
-            table = _points(self.encoder, view.features(which[batch])) @ rows
+            table = _points(self.encoder, scan.features(which[batch])) @ rows
             best[batch] = table.argmax(axis=1)
             matches[batch] = table[np.arange(len(table)), best[batch]]
         return self.labels[best], matches
@@ -58,33 +59,34 @@ def _points(encoder: Encoder | None, features: Points) -> Points:
     return bipolar(bits).reshape(*features.shape[:-1], encoder.width) * np.float32(encoder.width**-0.5)
 
 
-def choose_rows(plan: Plan, marks: Ints, windows: Ints) -> Rows:
-    """From some of the view's marks and windows."""
-    view = plan.view
-    marks = marks[fairly(view.labels[marks])[:MOST_MARKS]]
-    labels, background = view.labels[marks], windows[view.background[windows]]
-    encoder = _encoder(plan, plan.metric, marks, background) if plan.metric else None
+def choose_rows(proposal: Proposal, marks: Ints, windows: Ints) -> Rows:
+    """From some of the scan's marks and windows."""
+    scan = proposal.scan
+    marks = marks[interleaved(scan.labels[marks])[:MOST_MARKS]]
+    labels, background = scan.labels[marks], windows[scan.background[windows]]
+    encoder = _encoder(proposal, proposal.metric, marks, background) if proposal.metric else None
     names, counts = np.unique(labels, return_counts=True)
     # A rare label gets more than its share, since each of its marks says more.
-    shares = np.sqrt(counts) / np.sqrt(counts).sum() * max(int(plan.rows * _NAMED_SHARE) - len(names), 0)
-    reach = min(view.window // 8 // view.hop, 24)
+    shares = np.sqrt(counts) / np.sqrt(counts).sum() * max(int(proposal.rows * _NAMED_SHARE) - len(names), 0)
+    reach = min(scan.window // 8 // scan.hop, 24)
     averages = [
-        _averages(view.around(marks[labels == name], reach), encoder, 1 + int(share))
+        _averages(scan.around(marks[labels == name], reach), encoder, 1 + int(share))
         for name, share in zip(names, shares, strict=True)
     ]
     named = Rows(np.concatenate(averages), names.repeat([len(rows) for rows in averages]), encoder)
-    mimics = _mimics(view, named, background, plan.rows - len(named.labels))
+    mimics = _mimics(scan, named, background, proposal.rows - len(named.labels))
     labels = np.pad(named.labels, (0, len(mimics)), constant_values=UNKNOWN)
     return Rows(np.concatenate([named.features, mimics]), labels, encoder)
 
 
-def _encoder(plan: Plan, metric: str, marks: Ints, background: Ints) -> Encoder:
+def _encoder(proposal: Proposal, metric: str, marks: Ints, background: Ints) -> Encoder:
     """A projection that tells the labels from each other and from the background, even a hop off."""
-    view = plan.view
-    others = view.features(np.random.default_rng(0).permutation(background)[: max(len(marks), 100)])
-    features = np.concatenate([*view.around(marks, 1), others], dtype=np.float64)
-    labels = np.r_[view.labels[marks].repeat(3), np.full(len(others), view.labels.max() + 1)]
-    return Learner(features, labels).encoder(Recipe("projection", "standard", metric, lift=LIFT), plan.bits)
+    scan = proposal.scan
+    others = scan.features(np.random.default_rng(0).permutation(background)[: max(len(marks), 100)])
+    features = np.concatenate([*scan.around(marks, 1), others], dtype=np.float64)
+    labels = np.r_[scan.labels[marks].repeat(3), np.full(len(others), scan.labels.max() + 1)]
+    recipe = Recipe("projection", "standard", metric, lift=LIFT)
+    return Trainer(features, labels).encoder(recipe, proposal.bits)
 
 
 def _averages(shifted: Points, encoder: Encoder | None, most: int) -> Points:
@@ -108,11 +110,11 @@ def _averages(shifted: Points, encoder: Encoder | None, most: int) -> Points:
     return means
 
 
-def _mimics(view: View, named: Rows, background: Ints, most: int) -> Points:
+def _mimics(scan: Scan, named: Rows, background: Ints, most: int) -> Points:
     """The background windows that best match a label. None is taken if an earlier one already wins it."""
-    matches = named.nearest(view, background)[1]
+    matches = named.nearest(scan, background)[1]
     order = np.argsort(-matches)[:_POOL]
-    features, matches = view.features(background[order]), matches[order]
+    features, matches = scan.features(background[order]), matches[order]
     points, exposed, taken = _points(named.encoder, features), matches > 0, list[int]()
     while len(taken) < most and exposed.any():
         taken.append(int(exposed.argmax()))

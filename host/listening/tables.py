@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from rcaam.fitting.menu import NEAREST
+from rcaam.golden.errors import InputError
 from rcaam.golden.events import DC_FRACTION_BITS, Listening
 from rcaam.golden.layout.geometry import PROFILES
 from rcaam.model.model import Model, memory_of
@@ -17,7 +18,7 @@ _FALSE_EVENTS_WITH_BITS = 3e-7
 """Bits leave less room between noise and a weak signal."""
 _NOISE_SAMPLES = 2**21
 _HOPS = 16
-"""In a window, if the model's features forgive a shift."""
+"""The hops in a window, if the model's features forgive a shift."""
 
 
 def as_listener(model: Model) -> Model:
@@ -45,6 +46,13 @@ def as_listener(model: Model) -> Model:
     return with_listening(model, listening)
 
 
+def rule_of(model: Model) -> Listening:
+    """How a listener listens. It must know its rate."""
+    if not (model.listening and model.listening.rate):
+        raise InputError("the model needs a sample rate to listen: add --rate")
+    return model.listening
+
+
 def with_listening(model: Model, listening: Listening) -> Model:
     """The memory's own threshold is set to match, or it could turn away a window that listening wants."""
     settings = replace(model.memory.settings, reject=listening.threshold)
@@ -60,11 +68,10 @@ def on_chip(model: Model) -> bool:
 
 def _noise_threshold(model: Model) -> float:
     """Noise's best matches have about a Gaussian tail, which is followed far beyond a sample."""
-    assert model.schema.width is not None
-    count = min(max(_NOISE_SAMPLES // model.schema.width, 200), 20_000)
-    matches = model.classify(
-        np.random.default_rng(0).standard_normal((count, model.schema.width))
-    ).recall.match
+    width = model.schema.width
+    assert width is not None
+    count = min(max(_NOISE_SAMPLES // width, 200), 20_000)
+    matches = model.classify(np.random.default_rng(0).standard_normal((count, width))).recall.match
     wanted = FALSE_EVENTS if model.memory.settings.analog else _FALSE_EVENTS_WITH_BITS
     chances = np.r_[np.geomspace(0.5, 10 / count, 12), wanted]
     deviations = np.sqrt(-2 * np.log(chances / len(model.memory.rows)))

@@ -14,7 +14,6 @@ from rcaam.study.scores import Rate
 # Okabe and Ito's colours, which colour-blind readers can tell apart; the markers differ as well.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#888888")
 MARKERS = "osD^vPX*<"
-NOISE = "signal-to-noise ratio (dB)"
 _LEFT, _RIGHT, _BELOW, _ABOVE = 0.7, 0.1, 0.55, 0.33
 """Inches round each panel, for its labels and title."""
 
@@ -57,21 +56,23 @@ def draw(axes: Axes, curves: Mapping[str, Curve], x: str, y: str, title: str = "
         if isinstance(points[0], Rate):
             low, high = zip(*(point.interval for point in points), strict=True)
             axes.fill_between(places, low, high, color=colour, alpha=0.13, linewidth=0)
-    if y.endswith("(%)") and axes.get_ylim()[1] < 10:  # or a rate of nothing is all band
+    if y.endswith("(%)") and axes.get_ylim()[1] < 10:  # or the band round a rate of 0 would fill the panel
         axes.set_ylim(-0.3, 10)
     axes.set(xlabel=x, ylabel=y)
     axes.set_title(title, fontsize=10, y=1, parse_math=False)
 
 
-def noise_axis(axes: Axes, levels: Sequence[float]) -> None:
-    """Little changes above 10 dB, so that end of the axis is squeezed."""
+def against_noise(axes: Axes, curves: Mapping[str, Curve], y: str, title: str) -> None:
+    """Curves by noise level. Little changes above 10 dB, so that end of the axis is squeezed."""
+    draw(axes, curves, "signal-to-noise ratio (dB)", y, title)
     squeezed = (-1e3, 10, 1e3), (-1e3, 10, 10 + 990 / 3)
     axes.set_xscale(
         "function", functions=(lambda x: np.interp(x, *squeezed), lambda x: np.interp(x, *squeezed[::-1]))
     )
-    places = np.interp(sorted(levels), *squeezed)
+    levels = sorted({level for curve in curves.values() for level in curve})
+    places = np.interp(levels, *squeezed)
     ticks, last = [], -np.inf
-    for level, place in zip(sorted(levels), places, strict=True):
+    for level, place in zip(levels, places, strict=True):
         if place - last >= np.ptp(places) / 12:
             ticks.append(level)
             last = place

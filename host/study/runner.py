@@ -16,6 +16,9 @@ from rcaam.study.scores import Score
 from rcaam.study.workload import Domain, Split
 
 T = TypeVar("T")
+DI22, FI12, AD12, ECAM = Settings("di", 2), Settings("fi", 1), Settings("ad", 1), Settings("ecam")
+HCAMS = tuple(Settings("hcam", order) for order in (3, 5, 7))
+NEAREST = "nearest neighbour"
 CASCADE = "-GI"
 """It ends the name of a memory whose final state goes on to the GI network."""
 TRIALS = 10
@@ -24,7 +27,7 @@ ENOUGH_QUERIES = 1500
 
 
 @dataclass(frozen=True)
-class Plan:
+class Schedule:
     """Which queries a study asks. Its results do not depend on the number of jobs."""
 
     levels: tuple[float, ...]
@@ -35,12 +38,14 @@ class Plan:
     jobs: int = -1
     """Processes; -1 is one a core."""
     most: int = sys.maxsize
-    """Queries at each level, unless `trials` is given."""
+    """The most queries at each level, unless `trials` is given."""
 
     def count(self, split: Split) -> int:
         """The queries at each level: whole trials if there is room for one, or else some of the rows."""
-        trials = self.trials or min(TRIALS, max(min(ENOUGH_QUERIES, self.most) // len(split), 1))
-        return trials * len(split) if self.trials else min(trials * len(split), self.most)
+        if self.trials:
+            return self.trials * len(split)
+        trials = min(ENOUGH_QUERIES, self.most) // len(split)
+        return min(trials, TRIALS) * len(split) or min(len(split), self.most)
 
     def queries(self, split: Split, snr_db: float) -> Iterator[tuple[Floats, Ints]]:
         """Blocks of noisy rows, with their labels."""
@@ -49,6 +54,7 @@ class Plan:
         return split.noisy(snr_db, count // len(split), self.seed)
 
     def run(self, tasks: Sequence[Callable[[], T]], what: str) -> list[T]:
+        """Each task's result, in order. `what` names them in the progress bar."""
         results = Parallel(self.jobs, return_as="generator")(delayed(task)() for task in tasks)
         return list(progress(results, what, len(tasks)))
 
@@ -90,11 +96,11 @@ def with_gi(domain: Domain, name: str, answers: Answers) -> dict[str, Answers]:
 
 
 def measure(
-    domain: Domain, networks: Mapping[str, Network], split: Split, snr_db: float, plan: Plan
+    domain: Domain, networks: Mapping[str, Network], split: Split, snr_db: float, schedule: Schedule
 ) -> dict[Key, Score]:
     """Each network at one noise level."""
     scores = defaultdict(list)
-    for signals, truth in plan.queries(split, snr_db):
+    for signals, truth in schedule.queries(split, snr_db):
         queries = domain.patterns(signals)
         for base, network in networks.items():
             for name, answers in with_gi(domain, base, network.answer(queries)).items():

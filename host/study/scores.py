@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from typing import Self
 
 import numpy as np
@@ -63,7 +63,7 @@ class Score:
 
     @classmethod
     def total(cls, scores: Iterable[Self]) -> Self:
-        return cls(*map(sum, zip(*(vars(score).values() for score in scores), strict=True)))
+        return cls(*map(sum, zip(*map(astuple, scores), strict=True)))
 
     @property
     def correct(self) -> Rate:

@@ -3,20 +3,21 @@
 from rcaam.golden.networks import Answers
 from rcaam.model import Model
 from rcaam.output import progress
-from rcaam.study.runner import Plan
+from rcaam.study.runner import Schedule
 from rcaam.study.scores import Score
 from rcaam.study.workload import Split
 
 
-def sweep(model: Model, split: Split, plan: Plan, backend: str, port: str | None) -> dict[float, Score]:
+def sweep(
+    model: Model, split: Split, schedule: Schedule, backend: str, port: str | None
+) -> dict[float, Score]:
     scores = {}
     with model.open(backend, port, state=False) as classify:
-        for level in progress(plan.levels, "noise levels"):
+        for level in progress(schedule.levels, "noise levels"):
             parts = []
-            for signals, truth in plan.queries(split, level):
+            for signals, truth in schedule.queries(split, level):
                 recall = classify(signals).recall
-                parts.append(
-                    Score.of(Answers(recall.label, recall.iterations, settled=recall.settled), truth)
-                )
+                answers = Answers(recall.label, recall.iterations, settled=recall.settled)
+                parts.append(Score.of(answers, truth))
             scores[level] = Score.total(parts)
     return scores

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
+from rcaam.fitting.examples import is_binary
 from rcaam.frontends import FrontEnd
 from rcaam.golden.encoders import CODES, AnalogRows, Encoder, Floats, LevelCode, Projection, Thermometer
 from rcaam.golden.encoders.analog import unit_energy
@@ -24,10 +24,6 @@ STORED, UNSTORED = "stored", "unstored"
 BLOCK = 2048
 """Noisy rows that are made at a time."""
 DEFAULT_BITS = 300
-
-
-def is_binary(samples: NDArray[np.floating]) -> bool:
-    return bool(np.isin(samples, (0, 1)).all() or np.isin(samples, (-1, 1)).all())
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +58,8 @@ class Split:
 
         The noise depends only on the seed, the split and the level, so all networks meet the same queries.
         """
-        rng = np.random.default_rng([seed, zlib.crc32(f"{self.name} {snr_db + 0.0}".encode())])
+        level = snr_db + 0.0  # so that 0, 0.0 and -0.0 are spelt alike
+        rng = np.random.default_rng([seed, zlib.crc32(f"{self.name} {level}".encode())])
         count = trials * len(self)
         for start in range(0, count, BLOCK):
             rows = np.arange(start, min(start + BLOCK, count)) % len(self)
@@ -133,9 +130,8 @@ class Workload:
             hints = replace(hints, schema=table.schema, known_labels=names, bits=binary)
             with blame(test):
                 splits.append(Split.from_table(UNSTORED, read_table(test, hints), names, binary))
-        return cls(
-            " and ".join(path.name for path in (train, test) if path), names, tuple(splits), table.schema
-        )
+        source = " and ".join(path.name for path in (train, test) if path)
+        return cls(source, names, tuple(splits), table.schema)
 
 
 def fit_encoder(name: str, features: Floats, bits: int | None) -> Encoder:
@@ -178,10 +174,10 @@ class Domain:
         bits: int | None = None,
         front_end: FrontEnd | None = None,
     ) -> Self:
-        stored = workload.stored
+        stored, features = workload.stored, workload.stored.signals
         if front_end:
             front_end.fit(stored.signals, workload.schema)
-        features = front_end.transform(stored.signals) if front_end else stored.signals
+            features = front_end.transform(stored.signals)
         encoder = fit_encoder(code or ("bits" if stored.binary else "gray7"), features, bits)
         return cls(name, workload, encoder, AnalogRows.fit(features), front_end)
 

@@ -112,7 +112,8 @@ def _fit_table(args: argparse.Namespace, options: Options) -> tuple[Model, list[
         background = frontends.read(front_end, nothing, like).samples
     with blame(args.train):
         model = fit(table, options, front_end, background)
-    if args.rate or args.channel is not None:
-        model = listen.tuned(model, args, args.rate)
+        if args.rate or args.channel is not None:
+            model = listen.for_adc(model, args, options.threshold)
+            options.check(model)  # a listener may run another network
     own = [f"{len(table):,} files under {args.train}"] if front_end and front_end.reads(args.train) else []
     return model, [*own, *table.notes]

@@ -18,9 +18,10 @@ from rcaam.listening.listen import Found, find_events, find_live
 from rcaam.listening.marks import Mark, Scorer, read_marks
 from rcaam.listening.plot import Plot
 from rcaam.listening.recordings import FORMATS, Recording, is_sigmf, open_recording
-from rcaam.listening.tables import as_listener, with_listening
+from rcaam.listening.tables import as_listener, rule_of, with_listening
 from rcaam.model import Model
 from rcaam.output import csv_cell
+from rcaam.readers import blame
 
 
 def positive(text: str) -> float:
@@ -70,15 +71,24 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_signal_flags(parser)
 
 
-def tuned(
-    model: Model, args: argparse.Namespace, rate: float | None, threshold: float | None = None
-) -> Model:
-    """As a listener, with the flags applied. `rate` is for a model that has none."""
+def _listener(model: Model, rate: float | None, channel: int | None, threshold: float | None) -> Model:
+    """The model as a listener, with any channel and threshold given. `rate` is for a model that has none."""
     model = as_listener(model)
     assert model.listening is not None
     rule = replace(model.listening, rate=model.listening.rate or rate or 0)
-    rule = rule if args.channel is None else replace(rule, channel=args.channel)
-    return with_listening(model, rule if threshold is None else replace(rule, threshold=threshold))
+    if channel is not None:
+        rule = replace(rule, channel=channel)
+    if threshold is not None:
+        rule = replace(rule, threshold=max(threshold, 0.0))
+    return with_listening(model, rule)
+
+
+def for_adc(model: Model, args: argparse.Namespace, threshold: float | None) -> Model:
+    """A listener with `--rate` and `--channel`. Nothing resamples an ADC, so the rate must be the model's."""
+    model = _listener(model, args.rate, args.channel, threshold)
+    if args.rate and args.rate != (own := rule_of(model).rate):
+        raise InputError(f"the model listens at {own:g} samples a second, not the {args.rate:g} of --rate")
+    return model
 
 
 def fit_recording(args: argparse.Namespace, options: Options) -> tuple[Model, list[str]]:
@@ -87,7 +97,7 @@ def fit_recording(args: argparse.Namespace, options: Options) -> tuple[Model, li
         marks = read_marks(args.marks or args.train, recording.rate)
         model = fit_marks(recording, marks, options)
     mixed = f", as the mean of its {recording.channels} channels" * (recording.channels > 1)
-    return tuned(model, args, None), [f"{len(marks):,} marks in {recording.name}{mixed}"]
+    return _listener(model, None, args.channel, None), [f"{len(marks):,} marks in {recording.name}{mixed}"]
 
 
 def run(args: argparse.Namespace) -> None:
@@ -108,19 +118,15 @@ def _live(model: Model, args: argparse.Namespace) -> None:
         raise InputError("give a RECORDING, or - for a pipe, or --backend board to hear a board's ADC")
     if args.plot:
         raise InputError("--plot needs a recording, which rcaam record can make")
-    model = tuned(model, args, args.rate, args.reject)
-    assert model.listening is not None
-    if args.rate and args.rate != model.listening.rate:
-        raise InputError(
-            f"{args.model}: listens at {model.listening.rate:g} samples a second, not {args.rate:g}"
-        )
-    marks = read_marks(args.marks, model.listening.rate) if args.marks else []
+    with blame(args.model):
+        model = for_adc(model, args, args.reject)
+    marks = read_marks(args.marks, rule_of(model).rate) if args.marks else []
     _report(model, find_live(model, args.port, args.seconds, _note), marks, None, args.json)
 
 
 def _recorded(model: Model, recording: Recording, args: argparse.Namespace) -> None:
     own = recording.rate if model.schema.iq else recording.real_rate
-    model = tuned(model, args, own, args.reject)
+    model = _listener(model, own, None, args.reject)
     assert model.listening is not None
     if not (rate := model.listening.rate):
         raise InputError(f"{recording.name}: neither it nor the model gives a sample rate: add --rate")
@@ -129,28 +135,27 @@ def _recorded(model: Model, recording: Recording, args: argparse.Namespace) -> N
     blocks = recording.samples(rate, model.schema)
     if own and own != rate:
         _note(f"{recording.name} is resampled from {own:g} to the model's {rate:g} samples a second")
-    marks = (
-        read_marks(args.marks, recording.rate) if args.marks else _own_marks(args.recording, recording.rate)
-    )
+    marks = _marks(args, recording.rate)
     plot = Plot(args.plot, rate, Path(recording.name).name) if args.plot else None
     found = find_events(model, plot.watch(blocks) if plot else blocks, args.backend, args.port)
     _report(model, found, marks, plot, args.json)
 
 
-def _own_marks(path: Path, rate: float) -> list[Mark]:
-    """A SigMF recording's annotations, or a label track with the recording's name."""
-    with suppress(InputError, OSError, ValueError):
-        return (
-            read_marks(path if is_sigmf(path) else path.with_suffix(".txt"), rate) if str(path) != "-" else []
-        )
+def _marks(args: argparse.Namespace, rate: float) -> list[Mark]:
+    """Those of `--marks`, or else a SigMF recording's annotations, or a label track with its name."""
+    if args.marks:
+        return read_marks(args.marks, rate)
+    if str(path := args.recording) != "-":
+        with suppress(InputError, OSError, ValueError):
+            return read_marks(path if is_sigmf(path) else path.with_suffix(".txt"), rate)
     return []
 
 
 def _report(
     model: Model, found: Iterable[Found], marks: Sequence[Mark], plot: Plot | None, as_json: bool
 ) -> None:
-    assert model.listening is not None
-    digits, scorer = max(ceil(log10(model.listening.rate)) + 1, 3), Scorer(marks)
+    """Print each event as it comes. The header waits for the first, so that an early fault prints nothing."""
+    digits, scorer = max(ceil(log10(rule_of(model).rate)) + 1, 3), Scorer(marks)
     header = "" if as_json else ",".join(Found._fields) + "\n"
     try:
         for event in found:

@@ -50,7 +50,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    domain, plan = options.domain(args, MOST_ROWS, MAX_BITS), options.plan(args)
+    domain, schedule = options.domain(args, MOST_ROWS, MAX_BITS), options.schedule(args)
     from rcaam.study.compare import output
 
     split = domain.workload.splits[-1] if args.train else domain.workload.together
@@ -58,11 +58,11 @@ def run(args: argparse.Namespace) -> None:
     if simulated is None:
         simulated = SIMULATED if rows <= SMALL_LIBRARY else max(SIMULATED_PAIRS // rows, FEWEST_SIMULATED)
     args.output.mkdir(parents=True, exist_ok=True)
-    standings = contest.run(domain, split, args.network, plan, simulated)
+    standings = contest.run(domain, split, args.network, schedule, simulated)
     output.write(args.output, standings)
     print(
         f"{printable(domain.workload.source)}: {rows} rows of {domain.encoder.width}"
-        f" {domain.encoder.name} bits.\nAt each level, {plan.count(split)}"
+        f" {domain.encoder.name} bits.\nAt each level, {schedule.count(split)}"
         f" queries from the {split.name} rows; {simulated} on the RTL.\n"
     )
     print(output.text(standings))

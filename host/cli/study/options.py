@@ -8,7 +8,7 @@ from rcaam.golden.encoders import ENCODERS
 from rcaam.golden.errors import InputError
 from rcaam.golden.signals.patterns import SNR_LEVELS
 from rcaam.readers import add_reading_flags, blame, expect_from
-from rcaam.study.runner import Plan
+from rcaam.study.runner import Schedule
 from rcaam.study.workload import Domain, Workload
 
 MAX_TRIALS = 100_000
@@ -66,9 +66,9 @@ def add_tables(parser: argparse.ArgumentParser, output: str) -> None:
     )
 
 
-def plan(args: argparse.Namespace) -> Plan:
+def schedule(args: argparse.Namespace) -> Schedule:
     levels = getattr(args, "snr", None) or SNR_LEVELS
-    return Plan(tuple(dict.fromkeys(levels)), args.trials, args.seed, getattr(args, "jobs", None) or -1)
+    return Schedule(tuple(dict.fromkeys(levels)), args.trials, args.seed, getattr(args, "jobs", None) or -1)
 
 
 def domain(args: argparse.Namespace, most_rows: int, most_bits: int) -> Domain:

@@ -28,10 +28,10 @@ def run(args: argparse.Namespace) -> None:
     time = options.domain(args, MOST_ROWS, MOST_BITS)
     from rcaam.study.report import experiments, page
 
-    plan = replace(options.plan(args), most=MOST_PAIRS // len(time.workload.stored))
+    schedule = replace(options.schedule(args), most=MOST_PAIRS // len(time.workload.stored))
     returns = time.workload if args.train else Workload.aircraft(returns=True)
     with blame(args.train or "the aircraft"):
         spectra = experiments.spectrum_domains(returns) if args.spectrum or not args.train else []
         args.output.mkdir(parents=True, exist_ok=True)
-        results = experiments.run(time, spectra, plan)
-    print(page.write(args.output, results, with_published=not args.train and time.encoder.name == "gray7"))
+        findings = experiments.run(time, spectra, schedule)
+    print(page.write(args.output, findings, with_published=not args.train and time.encoder.name == "gray7"))

@@ -28,7 +28,7 @@ def run(args: argparse.Namespace) -> None:
         split = Split.from_table("data", table, model.labels, binary=model.encoder.name == "bits")
     if args.output:
         args.output.mkdir(parents=True, exist_ok=True)
-    scores = sweep(model, split, options.plan(args), args.backend, args.port)
+    scores = sweep(model, split, options.schedule(args), args.backend, args.port)
     if args.output:
         _write(args.output, scores, f"{args.model.name} on {args.data.name}")
     lines = [
@@ -50,6 +50,5 @@ def _write(folder: Path, scores: dict[float, Score], title: str) -> None:
     write_csv(folder / "sweep.csv", [{"snr_db": level, **score.columns()} for level, score in scores.items()])
     figure, (axes,) = plots.panels(1, 1, width=5.5, height=4)
     curves = {name: {level: getattr(score, name) for level, score in scores.items()} for name in OUTCOMES}
-    plots.draw(axes, curves, plots.NOISE, "% of queries", title)
-    plots.noise_axis(axes, list(scores))
+    plots.against_noise(axes, curves, "% of queries", title)
     plots.write_png(folder / "sweep.png", plots.legend(figure, [axes]))

@@ -14,19 +14,13 @@ from rcaam.golden.layout.geometry import PROFILES, Geometry
 from rcaam.golden.networks import CorrelationMemory, NearestNeighbour, Patterns
 from rcaam.golden.recall import Memory, Settings
 from rcaam.study.compare import cost
-from rcaam.study.runner import CASCADE, Plan, memories, with_gi
+from rcaam.study.runner import CASCADE, DI22, ECAM, FI12, HCAMS, NEAREST, Schedule, memories, with_gi
 from rcaam.study.scores import Score
 from rcaam.study.workload import Domain, Split
 
-CONTESTANTS = (
-    Settings("di", 2),
-    Settings("fi", 1),
-    *(Settings("hcam", order) for order in (3, 5, 7)),
-    Settings("ecam"),
-)
+CONTESTANTS = (DI22, FI12, *HCAMS, ECAM)
 ONE_PASS = "ECAM, one pass"
 """It names the row with the largest weight and stops: what the core makes of nearest neighbour."""
-NEAREST = "nearest neighbour"
 COSTS = ("cycles", "cycles_without_savings", "latency", "multiplications", "word_bits")
 """Means for a query, except `word_bits`, which is for the longest recall."""
 
@@ -53,10 +47,10 @@ Standings = dict[str, dict[float, Entry]]
 
 
 def _score(
-    domain: Domain, networks: dict[str, CorrelationMemory], split: Split, level: float, plan: Plan
+    domain: Domain, networks: dict[str, CorrelationMemory], split: Split, level: float, schedule: Schedule
 ) -> dict[str, Entry]:
     nearest, blocks = NearestNeighbour(domain.library), defaultdict(list)
-    for signals, truth in plan.queries(split, level):
+    for signals, truth in schedule.queries(split, level):
         queries = domain.patterns(signals)
         for base, network in networks.items():
             memory, found = network.memory, network.answer(queries)
@@ -72,7 +66,7 @@ def _score(
 
 
 def _geometry(memory: Memory) -> Geometry:
-    """For `ad` it takes the samples, so that correlating them counts too."""
+    """The core for `ad` takes samples, so that the cycles of correlating them count too."""
     return PROFILES["analog" if memory.settings.analog else "default"].grown_for(memory)
 
 
@@ -90,7 +84,9 @@ def _count_cycles(domain: Domain, memory: Memory, batches: Sequence[Patterns]) -
     ]
 
 
-def run(domain: Domain, split: Split, extra: Sequence[Settings], plan: Plan, simulated: int) -> Standings:
+def run(
+    domain: Domain, split: Split, extra: Sequence[Settings], schedule: Schedule, simulated: int
+) -> Standings:
     """The `CONTESTANTS` and any `extra`. At each level, `simulated` queries go through the RTL."""
     library, networks = domain.library, memories(domain, *CONTESTANTS, *extra)
     cores = {
@@ -98,21 +94,23 @@ def run(domain: Domain, split: Split, extra: Sequence[Settings], plan: Plan, sim
         for name, network in networks.items()
         for suffix, decoder in (("", "stored"), (CASCADE, "gi"))
     }
-    networks[ONE_PASS] = CorrelationMemory(library, Settings("ecam", limit=1, decoder="winner"))
+    networks[ONE_PASS] = CorrelationMemory(library, replace(ECAM, limit=1, decoder="winner"))
     cores[ONE_PASS] = networks[ONE_PASS].memory
     for name, memory in cores.items():
         if simulated and not _geometry(memory).holds(memory):
             raise InputError(f"no core holds {name} with these rows; --simulate 0 leaves the RTL out")
 
     standings: Standings = defaultdict(dict)
-    scoring = [partial(_score, domain, networks, split, level, plan) for level in plan.levels]
-    for level, entries in zip(plan.levels, plan.run(scoring, "accuracy"), strict=True):
+    scoring = [partial(_score, domain, networks, split, level, schedule) for level in schedule.levels]
+    for level, entries in zip(schedule.levels, schedule.run(scoring, "accuracy"), strict=True):
         for name, entry in entries.items():
             standings[name][level] = entry
     if simulated:
-        batches = [domain.patterns(split.sample(level, simulated, plan.seed)) for level in plan.levels]
+        batches = [
+            domain.patterns(split.sample(level, simulated, schedule.seed)) for level in schedule.levels
+        ]
         counting = [partial(_count_cycles, domain, memory, batches) for memory in cores.values()]
-        for name, counts in zip(cores, plan.run(counting, "simulating the RTL"), strict=True):
+        for name, counts in zip(cores, schedule.run(counting, "simulating the RTL"), strict=True):
             for entry, cycles in zip(standings[name].values(), counts, strict=True):
                 entry.costs.update(cycles)
     return standings

@@ -5,21 +5,21 @@ from pathlib import Path
 from matplotlib.figure import Figure
 
 from rcaam.study import plots
-from rcaam.study.compare.contest import COSTS, NEAREST, ONE_PASS, Entry, Standings
-from rcaam.study.runner import CASCADE
+from rcaam.study.compare.contest import COSTS, ONE_PASS, Entry, Standings
+from rcaam.study.runner import CASCADE, NEAREST
 from rcaam.study.tables import aligned, write_csv
 
-_HEADER = (
-    "correct %",
-    "wrong %",
-    "unknown %",
-    "iterations",
-    "cycles",
-    "no savings",
-    "latency",
-    "multiplies",
-    "word bits",
+_COST_HEADINGS = ("cycles", "no savings", "latency", "multiplies", "word bits")
+_HEADER = ("correct %", "wrong %", "unknown %", "iterations", *_COST_HEADINGS)
+_PANELS = (
+    ("with GI", "correct", "correct (%)"),
+    ("without GI", "correct", "correct (%)"),
+    ("passes of the algorithm", "iterations", "mean iterations"),
+    ("RTL, savings on", "cycles", "cycles a query"),
+    ("RTL, savings off", "cycles_without_savings", "cycles a query"),
+    ("the dissertation's cost model", "multiplications", "multiplications a query"),
 )
+"""Each one's title, what it measures, and the label of its axis."""
 _KEY = """\
 cycles, no savings: a query's clock cycles on the simulated RTL, streaming, with its exact savings on and off.
 latency: the cycles that one query takes alone, with the savings.
@@ -57,32 +57,23 @@ def text(standings: Standings) -> str:
     return "\n\n".join([*tables, _KEY])
 
 
+def _curve(entries: dict[float, Entry], measure: str) -> plots.Curve:
+    """It is empty for a cost that was not measured."""
+    if measure in COSTS:
+        return {level: entry.costs[measure] for level, entry in entries.items() if measure in entry.costs}
+    return {level: getattr(entry.score, measure) for level, entry in entries.items()}
+
+
 def plot(standings: Standings) -> Figure:
     """GI hardly changes the cost, so the costs are those of the networks with it."""
     shown = [name for name in standings if name.endswith(CASCADE) or name == ONE_PASS]
     figure, grid = plots.panels(2, 3, width=3.4)
-    for axes, (title, measure, unit) in zip(
-        grid,
-        (
-            ("with GI", "correct", "correct (%)"),
-            ("without GI", "correct", "correct (%)"),
-            ("passes of the algorithm", "iterations", "mean iterations"),
-            ("RTL, savings on", "cycles", "cycles a query"),
-            ("RTL, savings off", "cycles_without_savings", "cycles a query"),
-            ("the dissertation's cost model", "multiplications", "multiplications a query"),
-        ),
-        strict=True,
-    ):
-        curves: dict[str, plots.Curve] = {}
+    for axes, (title, measure, unit) in zip(grid, _PANELS, strict=True):
+        curves = {}
         for name in shown:
-            entries = standings[name.removesuffix(CASCADE) if title == "without GI" else name]
-            curves[name.removesuffix(CASCADE)] = {
-                level: entry.costs[measure] if measure in COSTS else getattr(entry.score, measure)
-                for level, entry in entries.items()
-                if measure in entry.costs or measure not in COSTS
-            }
-        plots.draw(axes, curves, plots.NOISE, unit, title)
-        plots.noise_axis(axes, list(standings[NEAREST]))
+            base = name.removesuffix(CASCADE)
+            curves[base] = _curve(standings[base if title == "without GI" else name], measure)
+        plots.against_noise(axes, curves, unit, title)
         if not any(curves.values()):
             axes.text(0.5, 0.5, "not simulated", ha="center", transform=axes.transAxes)
     for axes in grid[:2]:

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from rcaam.golden.recall.arithmetic import HARDWARE
-from rcaam.study.report.experiments import MOMENTUM, NEAREST, Results
+from rcaam.study.report.experiments import MOMENTUM, Findings
+from rcaam.study.runner import NEAREST
 from rcaam.study.scores import Rate, Score
 
 AS_GOOD = 2
@@ -31,6 +32,7 @@ class Claim:
 
 
 def _above(one: Rate, other: Rate) -> bool | None:
+    """Whether `one` is the higher, or None if their intervals overlap."""
     (low, high), (other_low, other_high) = one.interval, other.interval
     return True if low > other_high else False if high < other_low else None
 
@@ -54,11 +56,11 @@ def _resolves(text: str, change: str, before: Score, after: Score) -> Claim:
     )
 
 
-def _networks(results: Results) -> Iterator[Claim]:
+def _networks(findings: Findings) -> Iterator[Claim]:
     def at(level: float, *names: str) -> dict[str, Score]:
-        return {name: results.at(name, level) for name in names}
+        return {name: findings.at(name, level) for name in names}
 
-    hopfield = results.overall("Hopfield").correct
+    hopfield = findings.overall("Hopfield").correct
     yield Claim(
         "Hopfield's network recognises nothing.",
         f"{hopfield.percent:.1f} % correct over all levels.",
@@ -69,7 +71,7 @@ def _networks(results: Results) -> Iterator[Claim]:
     yield Claim(
         "Of the networks that answer, BAM is wrong most often.",
         f"Wrong at 0 dB: {_listed(at(0, 'BAM', worst), 'wrong')}, the highest of the rest.",
-        [_above(results.at("BAM", 0).wrong, rivals[worst].wrong)],
+        [_above(findings.at("BAM", 0).wrong, rivals[worst].wrong)],
     )
     trained, memories = at(0, *TRAINED), at(0, *MEMORIES)
     yield Claim(
@@ -77,13 +79,10 @@ def _networks(results: Results) -> Iterator[Claim]:
         f"Correct at 0 dB: {_listed(memories | trained)}.",
         [_above(memory.correct, other.correct) for memory in memories.values() for other in trained.values()],
     )
+    failures = (f"{name} {s.unknown.percent:.1f} / {s.wrong.percent:.1f} %" for name, s in trained.items())
     yield Claim(
         "Trained networks say unknown rather than answer wrongly.",
-        "Unknown / wrong at 0 dB: "
-        + ", ".join(
-            f"{name} {s.unknown.percent:.1f} / {s.wrong.percent:.1f} %" for name, s in trained.items()
-        )
-        + ".",
+        f"Unknown / wrong at 0 dB: {', '.join(failures)}.",
         [_above(score.unknown, score.wrong) for score in trained.values()],
     )
     orders = at(0, "HCAM3", "HCAM5", "HCAM7")
@@ -92,20 +91,20 @@ def _networks(results: Results) -> Iterator[Claim]:
         f"Unknown at 0 dB: {_listed(orders, 'unknown')}.",
         [_above(orders["HCAM3"].unknown, orders[name].unknown) for name in ("HCAM5", "HCAM7")],
     )
-    overall = {name: results.overall(name) for name in (*MEMORIES, "HCAM5-GI", NEAREST)}
+    overall = {name: findings.overall(name) for name in (*MEMORIES, "HCAM5-GI", NEAREST)}
     yield Claim(
         "RCAAM-GI is as accurate as ECAM.",
         f"Correct over all levels: {_listed(overall)}.",
         [_as_good(overall[name], overall["ECAM-GI"]) for name in MEMORIES[:2]],
     )
-    runner_up = max(rivals, key=lambda name: results.at(name, -6).correct_count)
+    runner_up = max(rivals, key=lambda name: findings.at(name, -6).correct_count)
     yield Claim(
         "ad12-GI is the best of the dissertation's networks on time patterns.",
         f"Correct at -6 dB: {_listed(at(-6, 'ad12-GI', runner_up))}, the highest of the rest.",
-        [_above(results.at("ad12-GI", -6).correct, results.at(runner_up, -6).correct)],
+        [_above(findings.at("ad12-GI", -6).correct, findings.at(runner_up, -6).correct)],
     )
     ecam = next(
-        each for each in results.agreements if (each.network, each.arithmetic) == ("ECAM-GI", HARDWARE)
+        each for each in findings.agreements if (each.network, each.arithmetic) == ("ECAM-GI", HARDWARE)
     )
     yield Claim(
         "ECAM cannot be built, because of the range of its weights.",
@@ -115,19 +114,22 @@ def _networks(results: Results) -> Iterator[Claim]:
     )
 
 
-def _dynamics(results: Results) -> Iterator[Claim]:
-    plain = results.at("di22", 0)
+def _dynamics(findings: Findings) -> Iterator[Claim]:
+    plain = findings.at("di22", 0)
     yield _resolves(
-        "GI turns unknowns mostly into correct answers.", "adding GI to di22", plain, results.at("di22-GI", 0)
+        "GI turns unknowns mostly into correct answers.",
+        "adding GI to di22",
+        plain,
+        findings.at("di22-GI", 0),
     )
     yield _resolves(
         "A higher stability turns unknowns mostly into correct answers.",
         "raising di2's stability from 2 to 10",
         plain,
-        results.at("di2X", 0),
+        findings.at("di2X", 0),
     )
     passes = {
-        name: (results.at(name, 40).iterations, results.at(name, 0).iterations)
+        name: (findings.at(name, 40).iterations, findings.at(name, 0).iterations)
         for name in ("di22", "fi12", "ECAM")
     }
     rise = {name: noisy - clean for name, (clean, noisy) in passes.items()}
@@ -138,21 +140,21 @@ def _dynamics(results: Results) -> Iterator[Claim]:
         + f". Between single di22 queries at 0 dB the standard deviation is {plain.iteration_spread:.1f}.",
         [rise[name] > 1 > rise["ECAM"] for name in ("di22", "fi12")],
     )
-    forms = [form for form in results.forms if form.kind == "time"]
+    forms = [form for form in findings.forms if form.kind == "time"]
     analog, coded = (form.cross_gain(0.3) for form in (forms[0], forms[-1]))
     yield Claim(
         "Bipolar codes keep targets further apart than analog patterns do.",
         f"Mean gain between targets, above a correlation of 0.3: {coded:.3f} coded, {analog:.3f} analog.",
         [coded < analog],
     )
-    if "unstored" in results.splits:
-        both = {rows: results.overall("di22-GI", rows) for rows in results.splits}
+    if "unstored" in findings.splits:
+        both = {rows: findings.overall("di22-GI", rows) for rows in findings.splits}
         yield Claim(
             "Aspects between the stored ones are recognised about as well.",
             f"di22-GI correct over all levels: {_listed(both)}.",
             [_as_good(both["unstored"], both["stored"])],
         )
-        orders = {name: results.at(name, 40, "unstored") for name in ("di22", "di62")}
+        orders = {name: findings.at(name, 40, "unstored") for name in ("di22", "di62")}
         yield Claim(
             "A low initial order leaves fewer unstored aspects unknown than a high one.",
             f"Unknown at 40 dB: {_listed(orders, 'unknown')}.",
@@ -160,10 +162,10 @@ def _dynamics(results: Results) -> Iterator[Claim]:
         )
 
 
-def _proposals(results: Results) -> Iterator[Claim]:
+def _proposals(findings: Findings) -> Iterator[Claim]:
     def against_plain(variant: str) -> tuple[str, list[tuple[Score, Score]]]:
         pairs = {
-            base: (results.overall(f"{base}-GI"), results.overall(f"{base} {variant}-GI"))
+            base: (findings.overall(f"{base}-GI"), findings.overall(f"{base} {variant}-GI"))
             for base in ("di22", "fi12")
         }
         changes = (
@@ -190,8 +192,8 @@ def _proposals(results: Results) -> Iterator[Claim]:
     )
 
 
-def _spectra(results: Results) -> Iterator[Claim]:
-    domains = {domain.name: results.overall("fi12-GI", domain=domain.name) for domain in results.domains}
+def _spectra(findings: Findings) -> Iterator[Claim]:
+    domains = {domain.name: findings.overall("fi12-GI", domain=domain.name) for domain in findings.domains}
     time, *spectra = domains.values()
     yield Claim(
         "Spectra work as well as time patterns.",
@@ -199,13 +201,13 @@ def _spectra(results: Results) -> Iterator[Claim]:
         " every sample of the return.",
         [_as_good(spectrum, time) for spectrum in spectra],
     )
-    codes = {code: results.at("fi12-GI", -6, domain=f"spectrum {code}") for code in ("johnson5", "gray7")}
+    codes = {code: findings.at("fi12-GI", -6, domain=f"spectrum {code}") for code in ("johnson5", "gray7")}
     yield Claim(
         "Five levels stand heavy noise better than seven.",
         f"fi12-GI correct on spectra at -6 dB: {_listed(codes)}.",
         [_above(codes["johnson5"].correct, codes["gray7"].correct)],
     )
-    passes = {code: results.overall("di22", domain=f"spectrum {code}").iterations for code in codes}
+    passes = {code: findings.overall("di22", domain=f"spectrum {code}").iterations for code in codes}
     yield Claim(
         "Seven levels separate rows better, so recall is shorter.",
         f"Mean di22 iterations on spectra: gray7 {passes['gray7']:.2f}, johnson5 {passes['johnson5']:.2f}.",
@@ -213,9 +215,9 @@ def _spectra(results: Results) -> Iterator[Claim]:
     )
 
 
-def judge(results: Results) -> list[Claim]:
-    spectra = _spectra(results) if len(results.domains) > 1 else ()
-    return [*_networks(results), *_dynamics(results), *_proposals(results), *spectra]
+def judge(findings: Findings) -> list[Claim]:
+    spectra = _spectra(findings) if len(findings.domains) > 1 else ()
+    return [*_networks(findings), *_dynamics(findings), *_proposals(findings), *spectra]
 
 
 def level_at(curve: dict[float, Score], percent: float) -> float | None:

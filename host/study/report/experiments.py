@@ -25,13 +25,23 @@ from rcaam.golden.recall import UNKNOWN, Settings
 from rcaam.golden.recall.arithmetic import HARDWARE, Arithmetic
 from rcaam.readers import Table
 from rcaam.study.report.correlations import Form, forms
-from rcaam.study.runner import Key, Plan, measure, memories, memory_name
+from rcaam.study.runner import (
+    AD12,
+    DI22,
+    ECAM,
+    FI12,
+    HCAMS,
+    NEAREST,
+    Key,
+    Schedule,
+    measure,
+    memories,
+    memory_name,
+)
 from rcaam.study.scores import Rate, Score
 from rcaam.study.workload import Domain, Workload
 
-DI22, FI12, AD12, ECAM = Settings("di", 2), Settings("fi", 1), Settings("ad", 1), Settings("ecam")
 RCAAMS = (DI22, FI12, AD12)
-HCAMS = tuple(Settings("hcam", order) for order in (3, 5, 7))
 
 SWEEP_LEVELS = (40, 14, 0)
 ORDERS = (0, 1, 2, 3, 4, 6)
@@ -47,7 +57,7 @@ ARITHMETICS = (
     Arithmetic(10, 12),
 )
 
-NEAREST, MATCHED, DEFAULT = "nearest neighbour", "matched filter", "default model"
+MATCHED, DEFAULT = "matched filter", "default model"
 SYNERGETIC_DIRECT, SYNERGETIC_CODED = "synergetic, direct", "synergetic, direct on bits"
 
 
@@ -140,21 +150,21 @@ class Agreement:
     state: Rate
 
 
-def _sample(domain: Domain, plan: Plan, levels: Sequence[float], most: int) -> Patterns:
+def _sample(domain: Domain, schedule: Schedule, levels: Sequence[float], most: int) -> Patterns:
     """One batch, with up to `most` queries from each split at each level.
 
-    It goes through many variants of a network, so it gets a quarter of the plan's own limit at most.
+    It goes through many variants of a network, so it gets a quarter of the schedule's own limit at most.
     """
     blocks = [
-        split.sample(level, min(most, plan.count(split), plan.most // 4), plan.seed)
+        split.sample(level, min(most, schedule.count(split), schedule.most // 4), schedule.seed)
         for split in domain.workload.splits
         for level in levels
     ]
     return domain.patterns(np.concatenate(blocks))
 
 
-def agreements(domain: Domain, settings: Settings, plan: Plan) -> list[Agreement]:
-    queries = _sample(domain, plan, plan.levels, 250)
+def agreements(domain: Domain, settings: Settings, schedule: Schedule) -> list[Agreement]:
+    queries = _sample(domain, schedule, schedule.levels, 250)
     exact = CorrelationMemory(domain.library, settings, arithmetic=None).recall(queries)
     found = []
     for arithmetic in ARITHMETICS:
@@ -177,15 +187,15 @@ class Synergy:
     """The answers that name the first label at 0 dB, by the attention that its rows get."""
 
 
-def synergy(domain: Domain, plan: Plan) -> Synergy:
+def synergy(domain: Domain, schedule: Schedule) -> Synergy:
     library, forms_agree = domain.library, None
     by_order = Synergetic(library, coded=True)
     if by_order.biorthogonal:
-        queries = _sample(domain, plan, plan.levels, 100)
+        queries = _sample(domain, schedule, schedule.levels, 100)
         one, other = by_order.answer(queries), Synergetic(library, form="state", coded=True).answer(queries)
         same = (one.label == other.label) & (one.iterations == other.iterations)
         forms_agree = Rate(int(same.sum()), len(queries))
-    queries = _sample(domain, plan, (0,), 1000)
+    queries = _sample(domain, schedule, (0,), 1000)
     favoured = {}
     for attention in ATTENTIONS:
         network = Synergetic(
@@ -196,8 +206,8 @@ def synergy(domain: Domain, plan: Plan) -> Synergy:
 
 
 @dataclass(frozen=True, eq=False)
-class Results:
-    plan: Plan
+class Findings:
+    schedule: Schedule
     domains: Sequence[Domain]
     defaults: dict[str, str]
     """What `rcaam fit` chose, for time patterns and for spectra."""
@@ -224,7 +234,7 @@ class Results:
         return self.scores[Key(domain, network, rows, snr_db)]
 
     def curve(self, network: str, rows: str = "stored", domain: str = "time") -> dict[float, Score]:
-        return {level: self.at(network, level, rows, domain) for level in self.plan.levels}
+        return {level: self.at(network, level, rows, domain) for level in self.schedule.levels}
 
     def overall(self, network: str, rows: str = "stored", domain: str = "time") -> Score:
         """All noise levels together."""
@@ -247,27 +257,27 @@ def spectrum_domains(workload: Workload) -> list[Domain]:
     ]
 
 
-def run(time: Domain, spectra: Sequence[Domain], plan: Plan) -> Results:
+def run(time: Domain, spectra: Sequence[Domain], schedule: Schedule) -> Findings:
     domains = [time, *spectra]
     defaults = {domain.kind: DefaultModel(domain) for domain in domains[:2]}
     groups = [
-        *((domain, lineup(domain, defaults[domain.kind]), plan.levels) for domain in domains),
-        (time, variants(time), plan.levels),
+        *((domain, lineup(domain, defaults[domain.kind]), schedule.levels) for domain in domains),
+        (time, variants(time), schedule.levels),
         (time, other_settings(time), SWEEP_LEVELS),
     ]
-    checking = [partial(agreements, time, settings, plan) for settings in (DI22, FI12, *HCAMS, ECAM)]
+    checking = [partial(agreements, time, settings, schedule) for settings in (DI22, FI12, *HCAMS, ECAM)]
     scoring = [
-        partial(measure, domain, networks, split, level, plan)
+        partial(measure, domain, networks, split, level, schedule)
         for domain, networks, levels in groups
         for split in domain.workload.splits
         for level in levels
     ]
-    return Results(
-        plan,
+    return Findings(
+        schedule,
         domains,
         {kind: model.describe() for kind, model in defaults.items()},
-        {key: score for scores in plan.run(scoring, "networks") for key, score in scores.items()},
+        {key: score for scores in schedule.run(scoring, "networks") for key, score in scores.items()},
         forms(domains),
-        [agreement for found in plan.run(checking, "widths") for agreement in found],
-        synergy(time, plan),
+        [agreement for found in schedule.run(checking, "widths") for agreement in found],
+        synergy(time, schedule),
     )

@@ -18,8 +18,8 @@ from rcaam.listening.fit import fit_marks
 from rcaam.listening.listen import find_events
 from rcaam.listening.marks import Mark, Scorer
 from rcaam.listening.recordings import Recording
+from rcaam.listening.scans import Marked, Scan
 from rcaam.listening.tables import as_listener, on_chip
-from rcaam.listening.views import Marked, View
 from rcaam.model import Model
 from rcaam.readers import Table
 
@@ -82,6 +82,16 @@ def folder(model, tmp_path, monkeypatch):
     return tmp_path
 
 
+@pytest.fixture
+def tables(folder):
+    """The same two rows as table.csv, and as one sound a label."""
+    rows = np.random.default_rng(0).uniform(-0.5, 0.5, (2, 20))
+    np.savetxt("table.csv", np.c_[[0, 1], rows], "k%d" + ",%f" * 20)
+    for label, row in zip("ab", rows, strict=True):
+        (folder / "sounds" / label).mkdir(parents=True)
+        soundfile.write(f"sounds/{label}/1.wav", row, RATE)
+
+
 def test_waveforms_are_found_and_their_look_alikes_are_not(model):
     signal, marks = pulses(1)
     assert on_chip(model) and model.report["marks"] == 24
@@ -133,11 +143,11 @@ def test_a_long_recording_keeps_each_label_and_some_background():
     starts = 1000 * np.arange(1, 90)
     samples = np.random.default_rng(0).integers(-99, 99, 100_000).astype(np.int16)
     labels = (np.arange(89) == 70).astype(int)
-    view = View(Marked(samples, RATE, starts[:, None] + [0, 20], labels), 20, most=4000)
-    assert len(view.starts) < 4400 and set(view.labels) == {0, 1} and view.background.mean() > 0.3
-    assert np.array_equal(view.starts[view.anchors], starts[view.marks])
+    scan = Scan(Marked(samples, RATE, starts[:, None] + [0, 20], labels), 20, most=4000)
+    assert len(scan.starts) < 4400 and set(scan.labels) == {0, 1} and scan.background.mean() > 0.3
+    assert np.array_equal(scan.starts[scan.anchors], starts[scan.marks])
     piece = samples[starts[70] : starts[70] + 20]
-    assert np.corrcoef(view.features(view.anchors[view.labels == 1])[0], piece)[0, 1] > 0.9999
+    assert np.corrcoef(scan.features(scan.anchors[scan.labels == 1])[0], piece)[0, 1] > 0.9999
 
 
 def test_a_table_of_clean_echoes_finds_unstored_ones_at_3_db_on_an_offset():
@@ -171,6 +181,16 @@ def test_fit_saves_the_settings_and_says_what_to_expect(folder, capsys):
     assert (rule.rate, rule.channel, rule.hop, len(rule.spans)) == (RATE, 5, 1, 2)
 
 
+def test_a_table_that_is_saved_as_a_listener_keeps_the_threshold_it_was_given(tables):
+    assert main(["fit", "table.csv", "--rate", "500", "--reject", "0.25", "-o", "new.rcaam"]) == 0
+    saved = Model.load("new.rcaam")
+    assert (saved.listening.rate, saved.listening.threshold, saved.memory.settings.reject) == (
+        500,
+        0.25,
+        0.25,
+    )
+
+
 def test_an_event_is_printed_while_the_pipe_is_still_open(folder):
     signal, marks = pulses(1)
     command = ["timeout", "60", sys.executable, "-m", "rcaam", "listen", "m.rcaam", "-", "--json"]
@@ -190,10 +210,17 @@ def test_an_event_is_printed_while_the_pipe_is_still_open(folder):
         ("listen m.rcaam test.wav --port x", "a port goes with the board backend"),
         ("fit test.wav --marks late.txt -o new.rcaam", "test.wav: ends at 4.9 s, before the mark from 70"),
         ("fit test.wav --marks all.txt -o new.rcaam", "leave at least half as background"),
+        ("fit test.wav --marks marks.txt --rows 1 -o new.rcaam", "2 labels need at least as many rows"),
+        (
+            "fit test.wav --marks marks.txt --profile fast --network ad -o new.rcaam",
+            "needs the analog profile",
+        ),
+        ("fit table.csv --rate 1000 --profile fast -o new.rcaam", "needs the analog profile"),
+        ("fit sounds --rate 2000 -o new.rcaam", "listens at 1000 samples a second, not the 2000 of --rate"),
         ("record -o test.wav --seconds 1", "test.wav: already exists"),
     ],
 )
-def test_bad_input_is_one_line(folder, capsys, arguments, cause):
+def test_bad_input_is_one_line(folder, tables, capsys, arguments, cause):
     (folder / "late.txt").write_text("1\t2\ta\n70\t71\ta\n")
     (folder / "all.txt").write_text("0\t4.8\ta\n")
     assert main(arguments.split()) == 2

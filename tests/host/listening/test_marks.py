@@ -71,3 +71,8 @@ def test_each_mark_is_found_once_and_by_its_own_label():
     claims = [(1.5, "a"), (1.6, "a"), (3.5, "b"), (5, "long"), (11, "long")]
     assert [scorer.claim(*claim) for claim in claims] == [1, None, None, 0, None]
     assert str(scorer) == "3 marks: 2 found, 1 missed, 3 false events; F1 50.0"
+
+
+def test_an_accent_is_spelt_as_a_model_spells_it(tmp_path):
+    (tmp_path / "marks.txt").write_text("1\t2\tcafe\u0301\n", encoding="utf-8")
+    assert read_marks(tmp_path / "marks.txt") == [Mark(1, 2, "caf\u00e9")]

@@ -5,7 +5,7 @@ from scipy.stats import binomtest
 from rcaam.golden.networks import Answers, CorrelationMemory
 from rcaam.golden.recall import Settings
 from rcaam.study import workload
-from rcaam.study.runner import Key, Plan, measure, memories, memory_name
+from rcaam.study.runner import Key, Schedule, measure, memories, memory_name
 from rcaam.study.scores import Rate, Score
 from rcaam.study.workload import Domain, Split, Workload
 
@@ -54,9 +54,9 @@ def test_noise_has_its_level_keeps_each_rows_energy_and_ignores_the_block_size(m
     ],
 )
 def test_large_tables_get_fewer_queries_unless_told(rows, given, count):
-    split, plan = Split("stored", np.ones((rows, 1)), np.arange(rows)), Plan((0,), **given)
-    asked = np.concatenate([labels for _, labels in plan.queries(split, 0)])
-    assert len(asked) == plan.count(split) == count
+    split, schedule = Split("stored", np.ones((rows, 1)), np.arange(rows)), Schedule((0,), **given)
+    asked = np.concatenate([labels for _, labels in schedule.queries(split, 0)])
+    assert len(asked) == schedule.count(split) == count
     assert len(set(asked)) == min(rows, count)
     assert asked.max() > 0.9 * rows
 
@@ -76,10 +76,10 @@ def test_names(settings, name):
 
 
 def test_one_recall_scores_a_memory_as_both_of_its_decoders_would():
-    domain, plan = Domain.fit("time", Workload.aircraft()), Plan((0,), trials=2)
+    domain, schedule = Domain.fit("time", Workload.aircraft()), Schedule((0,), trials=2)
     split = domain.workload.stored
-    scores = measure(domain, memories(domain, Settings()), split, 0, plan)
-    ((signals, truth),) = split.noisy(0, 2, plan.seed)
+    scores = measure(domain, memories(domain, Settings()), split, 0, schedule)
+    ((signals, truth),) = split.noisy(0, 2, schedule.seed)
     for name, decoder in (("di22", "stored"), ("di22-GI", "gi")):
         answers = CorrelationMemory(domain.library, Settings(decoder=decoder)).answer(
             domain.patterns(signals)

@@ -7,8 +7,7 @@ from rcaam.cli import main
 from rcaam.study.report import published
 from rcaam.study.report.claims import Claim, level_at
 from rcaam.study.report.correlations import Form
-from rcaam.study.report.experiments import DI22, FI12
-from rcaam.study.runner import Key, Plan, measure, memories
+from rcaam.study.runner import DI22, FI12, Key, Schedule, measure, memories
 from rcaam.study.scores import Score
 from rcaam.study.workload import Domain, Workload
 
@@ -49,7 +48,7 @@ def test_a_users_table_keeps_its_labels_as_text_and_gets_no_published_figures(
 @pytest.mark.parametrize("level", [40, 0])
 def test_iterations_are_within_one_and_a_half_of_table_6_5(level):
     domain = Domain.fit("time", Workload.aircraft())
-    scores = measure(domain, memories(domain, DI22, FI12), domain.workload.stored, level, Plan((level,)))
+    scores = measure(domain, memories(domain, DI22, FI12), domain.workload.stored, level, Schedule((level,)))
     for name in ("di22", "fi12"):
         expected = published.ITERATIONS["time"][name][level == 0]
         assert scores[Key("time", name, "stored", level)].iterations == pytest.approx(expected, abs=1.5)

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
+from rcaam.fitting.rows import interleaved
 from rcaam.frontends import FrontEnd
 from rcaam.golden.events import DcBlocker, Samples
 from rcaam.golden.recall import Ints
@@ -52,7 +53,7 @@ class Marked:
 
 
 @dataclass(frozen=True, eq=False)
-class View:
+class Scan:
     """A marked recording as windows. A long one is cut down to its marks and some of its background."""
 
     marked: Marked
@@ -62,11 +63,15 @@ class View:
     front_end: FrontEnd | None = None
     """None looks at the waveform itself."""
     most: int = 500_000
-    """Windows."""
+    """About the most windows to look at."""
 
     @cached_property
     def _runs(self) -> Ints:
-        """Runs x 2: the samples that are looked at."""
+        """Runs x 2: the first sample of each stretch that is looked at, and the one after its last.
+
+        A long recording is taken in cells of two windows. Those round the marks get up to three quarters of
+        the room, though each label gets a mark whatever it costs, and background gets the rest.
+        """
         marked, total = self.marked, len(self.marked.samples)
         if total <= self.most * self.hop:
             return np.array([[0, total]])
@@ -75,7 +80,7 @@ class View:
         wanted, marks = np.zeros(-(-total // cell), bool), np.zeros(-(-total // cell), bool)
         spare = self.most * self.hop // cell
         room = spare * 3 // 4
-        for count, mark in enumerate(fairly(marked.labels)):
+        for count, mark in enumerate(interleaved(marked.labels)):
             cells = slice(*reaches[mark])
             marks[cells] = True
             if room > 0 or count <= marked.labels.max():
@@ -85,16 +90,14 @@ class View:
         share = (spare - np.count_nonzero(wanted)) / max(len(rest), 1)
         turn = np.arange(len(rest)) // 8  # background is taken eight cells at a time, evenly
         wanted[rest[np.floor((turn + 1) * share) > np.floor(turn * share)]] = True
-        return np.minimum(np.flatnonzero(np.diff(wanted, prepend=False, append=False)) * cell, total).reshape(
-            -1, 2
-        )
+        edges = np.flatnonzero(np.diff(wanted, prepend=False, append=False)) * cell
+        return np.minimum(edges, total).reshape(-1, 2)
 
     @cached_property
     def starts(self) -> Ints:
         """Each window's first sample."""
-        return np.concatenate(
-            [np.arange(first, last - self.window + 1, self.hop) for first, last in self._runs]
-        )
+        runs = [np.arange(first, last - self.window + 1, self.hop) for first, last in self._runs]
+        return np.concatenate(runs)
 
     @cached_property
     def _rows(self) -> tuple[Points, Ints]:
@@ -151,20 +154,8 @@ class View:
         return opened == closed
 
 
-def fairly(labels: Ints) -> Ints:
-    """All indices, in an order of which any beginning has about equally many of each label, if it can."""
-    shuffled = np.random.default_rng(0).permutation(len(labels))
-    return shuffled[np.argsort(ranks(labels[shuffled]), kind="stable")]
-
-
-def ranks(labels: Ints) -> Ints:
-    """How many of the same label come before each."""
-    order = np.argsort(labels, kind="stable")
-    return (np.arange(len(labels)) - np.searchsorted(labels[order], labels[order]))[np.argsort(order)]
-
-
 def unit(rows: Points) -> Points:
-    """Each row less its mean, at length 1."""
+    """Each row less its mean, at length 1. Unlike `unit_energy`, it is quick enough for every window."""
     rows = rows - np.einsum("...i->...", rows)[..., None] / np.float32(rows.shape[-1])
     rows /= np.sqrt(np.einsum("...i,...i->...", rows, rows))[..., None] + np.float32(1e-20)
     return rows
