@@ -172,7 +172,7 @@ def test_selection_covers_each_cluster_and_drops_wrong_labels():
 
 def test_more_labels_than_the_bitstream_holds_still_run():
     table = clusters(40, 20)
-    model = fit(table, Options(**QUICK | {"decoder": "gi"}))
+    model = fit(table, Options(**QUICK | {"decoder": "gi", "order": 64}))
     assert correct(model, table.samples, table.labels) == 1
     assert "too large for the default bitstream" in describe(model, "m")
 

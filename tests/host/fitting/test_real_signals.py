@@ -20,6 +20,8 @@ SHAPES = {
     "ring": np.sin(np.arange(24) * 1.3),
 }
 KNOWN = ("bump", "ramp", "notch")
+ONE_RECIPE = Options(encoder="thermometer", normalisation="none")
+"""For tests that are not about the search."""
 
 
 def shapes(names, each, seed):
@@ -161,13 +163,14 @@ def test_groups_are_held_out_whole():
 
 
 def test_rows_that_were_picked_give_no_estimate():
-    model = fit(blobs([60, 60, 0], 0, spread=1.5), Options(rows=20))
+    model = fit(blobs([60, 60, 0], 0, spread=1.5), replace(ONE_RECIPE, rows=20))
     for _ in range(2):
         model = add(model, replace(blobs([0, 0, 3], 1), labels=[f"new{len(model.labels)}"] * 3))
         assert "no estimate for new examples" in describe(model, "m")
 
 
-def test_a_rare_label_survives_the_cut():
+def test_a_rare_label_survives_the_cut(monkeypatch):
+    monkeypatch.setattr("rcaam.fitting.search.POOL", 800)
     model = fit(blobs([4000, 4000, 17], 0, spread=0.6), Options(encoder="projection", normalisation="none"))
     assert model.row_labels.count("k2") == 17
     assert share(model.with_reject("off"), blobs([0, 0, 100], 1, spread=0.6)) > 0.9
@@ -176,7 +179,7 @@ def test_a_rare_label_survives_the_cut():
 
 def test_a_label_keeps_its_number_for_life():
     rows = blobs([4] * 4, 0)
-    model = add(fit(rows[4:]), rows[:4])
+    model = add(fit(rows[4:], ONE_RECIPE), rows[:4])
     assert model.labels == ("k1", "k2", "k3", "k0")
     model = add(remove(model, ["k1", "k0"]), replace(rows[:4], labels=["a"] * 4))
     assert model.classify(rows.samples[[0, 8, 12]]).recall.label.tolist() == [4, 1, 2]

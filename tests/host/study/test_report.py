@@ -32,8 +32,10 @@ def test_the_aircraft_report(tmp_path, read_csv):
 
 
 def test_a_users_table_keeps_its_labels_as_text_and_gets_no_published_figures(
-    write_table, tmp_path, read_csv
+    write_table, tmp_path, read_csv, monkeypatch
 ):
+    # The page's plots are made but not rendered. accuracy.png still is, with the file's name as its title.
+    monkeypatch.setattr("rcaam.study.report.page._embed", lambda draw: str(draw()))
     train = write_table("$x^$ <i>.csv", labels=("<script>alert(1)</script>", "=1+1", "plain"))
     assert main(["report", train, "-o", str(tmp_path / "out"), "--trials", "1", "--jobs", "1"]) == 0
     page = (tmp_path / "out" / "index.html").read_text()
