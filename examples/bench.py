@@ -4,7 +4,7 @@ import numpy as np
 
 from rcaam.fitting import Options, fit
 from rcaam.frontends.sweeps import SweepPattern
-from rcaam.golden.signals.bench import Bench
+from rcaam.golden.signals.bench import Analyser
 from rcaam.readers import Table
 
 CONDITIONS = {
@@ -16,7 +16,7 @@ CONDITIONS = {
 }
 
 
-def trial(bench: Bench, pattern: str) -> tuple[float, float, float]:
+def trial(bench: Analyser, pattern: str) -> tuple[float, float, float]:
     """The shares of objects named rightly and wrongly, and of empty sweeps called unknown."""
     front_end = SweepPattern(pattern=pattern, frequencies=bench.frequencies, background=bench.empty())
     train, test = (np.array([bench.object(name) for name in bench.names * n]).view(float) for n in (1, 20))
@@ -31,6 +31,6 @@ if __name__ == "__main__":
     print("correct, wrong, and empty bench unknown")
     for pattern, name in [*(("spectrum", name) for name in CONDITIONS), ("time", "20 dB")]:
         shares = [
-            trial(Bench(np.random.default_rng(seed), **CONDITIONS[name]), pattern) for seed in range(1, 6)
+            trial(Analyser(np.random.default_rng(seed), **CONDITIONS[name]), pattern) for seed in range(1, 6)
         ]
         print(f"  {pattern:9}{name:33}", *(f"{abs(share):7.1%}" for share in np.mean(shares, axis=0)))

@@ -14,7 +14,7 @@ from rcaam.golden import tracking
 from rcaam.golden.grnn import Reals, wrap
 from rcaam.golden.signals import aircraft
 from rcaam.golden.signals.patterns import add_noise
-from rcaam.golden.tracking import Filter, Vectors
+from rcaam.golden.tracking import Smoother, Vectors
 from rcaam.readers import Table
 
 # The ship's scenario is inferred: our copy of the paper has lost digits, and it gives no noise level.
@@ -24,8 +24,8 @@ TURN_DEGREES = 80
 TURN_RATES = (20, 40, 60)  # degrees a minute
 VELOCITY_NOISE = 0.2  # of the speed, in each component
 RUNS = 100
-BY_SMOOTHING = [Filter(smoothing, 60) for smoothing in (1, 1.5, 2, 2.5, 3, 4, 5, 6, 8, 12, 20)]
-BY_WINDOW = [Filter(20, window) for window in (1, 2, 3, 4, 5, 6, 7, 8, 10, 15, 20, 30)]
+BY_SMOOTHING = [Smoother(smoothing, 60) for smoothing in (1, 1.5, 2, 2.5, 3, 4, 5, 6, 8, 12, 20)]
+BY_WINDOW = [Smoother(20, window) for window in (1, 2, 3, 4, 5, 6, 7, 8, 10, 15, 20, 30)]
 
 
 class CourseErrors(NamedTuple):
@@ -47,7 +47,7 @@ def course_errors(rate: float, estimate: Callable[[Vectors], Vectors]) -> Course
     return CourseErrors(errors, float(np.sqrt(np.mean(turning**2))), float(np.sqrt(np.mean(steady**2))))
 
 
-def best_filters(filters: list[Filter]) -> list[Filter]:
+def best_filters(filters: list[Smoother]) -> list[Smoother]:
     """At each rate, the filter with the least RMS error during the turn."""
     return [min(filters, key=lambda model: course_errors(rate, model).turning) for rate in TURN_RATES]
 
@@ -87,8 +87,8 @@ def draw(path: str) -> None:
     figure = Figure((10, 5.5), layout="constrained")
     rows = figure.subplots(2, 3, sharex=True, sharey=True)
     groups = (
-        {f"smoothing {smoothing}": Filter(smoothing, 60) for smoothing in (2, 5, 12)},
-        {f"window {window}": Filter(20, window) for window in (3, 8, 20)},
+        {f"smoothing {smoothing}": Smoother(smoothing, 60) for smoothing in (2, 5, 12)},
+        {f"window {window}": Smoother(20, window) for window in (3, 8, 20)},
     )
     for row, group in zip(rows, groups, strict=True):
         for axes, rate in zip(row, TURN_RATES, strict=True):
@@ -108,7 +108,7 @@ def draw(path: str) -> None:
 
 if __name__ == "__main__":
     print(f"RMS course error in degrees: steady, then turning at {TURN_RATES} degrees a minute")
-    for model in (*BY_SMOOTHING, *BY_WINDOW, Filter(3, 10, stages=2), switched):
+    for model in (*BY_SMOOTHING, *BY_WINDOW, Smoother(3, 10, stages=2), switched):
         results = [course_errors(rate, model) for rate in TURN_RATES]
         name = "multiple model" if model is switched else str(model)
         print(f"  {name:15} {results[0].steady:5.1f}", *(f"{result.turning:5.1f}" for result in results))

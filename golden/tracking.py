@@ -25,7 +25,7 @@ def _recent(values: Reals | Vectors, weights: Reals) -> Vectors:
 
 
 @dataclass(frozen=True)
-class Filter:
+class Smoother:
     """One GRNN for each component, whose input is time and whose examples are a sliding window."""
 
     smoothing: float
@@ -54,16 +54,16 @@ class Filter:
 
 
 BANK = (
-    Filter(3, 10, lead=True),
-    Filter(1.5, 5, lead=True),
-    Filter(8, 24, lead=True),
-    Filter(3, 10),
-    Filter(10, 30),
+    Smoother(3, 10, lead=True),
+    Smoother(1.5, 5, lead=True),
+    Smoother(8, 24, lead=True),
+    Smoother(3, 10),
+    Smoother(10, 30),
 )
 """From sharp turns to a steady course. The first serves until there is something to judge by."""
 
 
-def multiple_model(vectors: Vectors, bank: Sequence[Filter] = BANK) -> tuple[Vectors, Ints]:
+def multiple_model(vectors: Vectors, bank: Sequence[Smoother] = BANK) -> tuple[Vectors, Ints]:
     """Run every filter, and at each look take the one that has lately predicted best, and its number."""
     outputs = np.array([each(vectors) for each in bank])
     before = np.full_like(outputs, np.nan)
@@ -90,7 +90,7 @@ def vote(labels: Ints, looks: int = 10) -> Ints:
 
 
 def smooth_aspects(
-    aspects: Reals, labels: Ints, votes: Ints, bank: Sequence[Filter] = BANK
+    aspects: Reals, labels: Ints, votes: Ints, bank: Sequence[Smoother] = BANK
 ) -> tuple[Reals, Ints]:
     """Each look's aspect, from -180 to 180 or NaN, filtered over the looks that named the voted label.
 

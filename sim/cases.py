@@ -225,12 +225,12 @@ CORNERS: dict[str, Callable[[Generator, Geometry], Case]] = {
 
 
 @dataclass(frozen=True, eq=False)
-class Workload(Case):
+class NoisyLooks(Case):
     labels: Ints
     snr: Ints
 
 
-def aircraft_workload(rng: Generator) -> Workload:
+def aircraft_workload(rng: Generator) -> NoisyLooks:
     """`di22-GI` on the simulated aircraft in the `gray7` code: each aspect at each noise level, shuffled."""
     data = aircraft.load()
     code = LevelCode.spanning("gray7", data.time_patterns.shape[1])
@@ -238,4 +238,6 @@ def aircraft_workload(rng: Generator) -> Workload:
     look, level = np.divmod(rng.permutation(len(data.labels) * len(SNR_LEVELS)), len(SNR_LEVELS))
     snr = np.array(SNR_LEVELS)[level]
     queries = code.encode(add_noise(data.time_patterns[look], snr, rng))
-    return Workload(Memory(rows, labels, Settings(), gi.train(rows, labels)), queries, data.labels[look], snr)
+    return NoisyLooks(
+        Memory(rows, labels, Settings(), gi.train(rows, labels)), queries, data.labels[look], snr
+    )

@@ -14,7 +14,7 @@ from rcaam.golden.layout import image, packets, transactions
 from rcaam.golden.layout.geometry import Geometry
 from rcaam.golden.layout.packets import Beats, CoreOptions
 from rcaam.golden.layout.transactions import Exchange, Step
-from rcaam.golden.recall import Ints, Memory, Recall, fixed, ranking
+from rcaam.golden.recall import Ints, Memory, Recall, fixed
 from rcaam.golden.recall.learning import Shelf
 
 Queries = NDArray
@@ -47,6 +47,10 @@ class Feed:
         return Shelf.of(self.memory) if self.places is None else Shelf(self.memory, self.places)
 
     @cached_property
+    def _network(self) -> fixed.Network:
+        return fixed.Network(self.memory)
+
+    @cached_property
     def on_chip(self) -> bool:
         """The packets are the samples themselves."""
         return bool(self.front and self.geometry.samples and self.front.obstacle(self.geometry) is None)
@@ -76,8 +80,9 @@ class Feed:
 
     def recall(self, queries: Queries) -> Recall:
         """What the core must answer."""
-        recall = fixed.recall_scores if self.memory.settings.analog else fixed.recall
-        return self.shelf.numbered(recall(self.memory, self._encode(queries)))
+        network = self._network
+        recall = network.recall_scores if network.analog else network.recall
+        return self.shelf.numbered(recall(self._encode(queries)))
 
     def judge(self, windows: Queries) -> tuple[Ints, Ints]:
         """The label and the score of each, as `events.listen` wants them."""
@@ -100,10 +105,7 @@ class Feed:
         """What the core said of the queries. Without the ranking beat, the ranking is worked out here."""
         if options.ranking:
             return packets.read_results(self.memory, results)
-        coded = self._encode(queries)
-        ranked = ranking.rank(
-            self.memory, coded if self.memory.settings.analog else ranking.distances(self.memory, coded)
-        )
+        ranked = self._network.ranker.rank(self._network.score(self._encode(queries)))
         return self.shelf.numbered(packets.read_results(self.memory, results, ranked))
 
     def store(self, query: Queries, label: int, options: CoreOptions) -> tuple[Self, int, list[Step]]:

@@ -14,7 +14,7 @@ from rcaam.golden.errors import ToolError
 from rcaam.golden.layout.fields import Field, Word
 from rcaam.golden.layout.geometry import BEAT_BITS, SCORES_A_BEAT
 from rcaam.golden.recall import UNKNOWN, Bits, Ints, Memory, Recall
-from rcaam.golden.recall.ranking import Ranking, ranking
+from rcaam.golden.recall.ranking import Ranker, Ranking
 
 Beats = NDArray[np.uint64]
 
@@ -124,7 +124,7 @@ def read_results(memory: Memory, beats: Beats, ranked: Ranking | None = None) ->
         settled=head["settled"].astype(bool),
         state=unpack_bits(state, memory.width if state.shape[1] else 0),
         cycles=head["cycles"],
-        **ranking(memory, head["score"], *rest),
+        **Ranker(memory).ranking(head["score"], *rest),
     )
 
 

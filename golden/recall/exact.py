@@ -16,7 +16,7 @@ from rcaam.golden.recall.arithmetic import score_correlations
 from rcaam.golden.recall.decode import decode
 from rcaam.golden.recall.fixed import batches
 from rcaam.golden.recall.memory import UNKNOWN, Bits, Ints, Memory, Recall, bipolar
-from rcaam.golden.recall.ranking import Ranking, distances
+from rcaam.golden.recall.ranking import Ranking
 
 Reals = NDArray[np.float64]
 Numbers = np.ndarray
@@ -56,7 +56,7 @@ def recall(memory: Memory, queries: Bits, momentum: float = 0) -> Recall:
         return 1 << chosen - int(gains.min()) if settings.network == "ecam" else chosen**power
 
     def run(batch: Bits) -> Recall:
-        first = distances(memory, batch)
+        first = network.distances(batch)
         ending = network.iterate(batch, rounded.take(first), rounded.take, unit)
         if len(again := np.flatnonzero(ending.doubtful)):
             certain = network.iterate(batch[again], whole(first[again]), whole)
@@ -91,6 +91,9 @@ class _Network:
         self.decay = Fraction(momentum).limit_denominator(1000)
         self.rows = bipolar(memory.rows)
 
+    def distances(self, states: Bits) -> Ints:
+        return (self.memory.width - bipolar(states) @ self.rows.T).astype(np.int64) >> 1
+
     def iterate(
         self, state: Bits, factors: Numbers, lookup: Callable[[Ints], Numbers] | None, unit: Reals | float = 1
     ) -> _Ending:
@@ -109,7 +112,7 @@ class _Network:
         share = np.full((count, 1), float(self.decay)) / (unit if settings.accumulates else 1)
         for step in range(settings.limit):
             if step and lookup and settings.feeds_back:
-                factors = lookup(distances(self.memory, state))
+                factors = lookup(self.distances(state))
             summed = weights = weights * factors if settings.accumulates else factors
             if whole:
                 if self.decay:  # the denominator is multiplied out

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rcaam.golden.recall.arithmetic import score_correlations
-from rcaam.golden.recall.memory import UNKNOWN, Bits, Ints, Memory, bipolar
+from rcaam.golden.recall.memory import UNKNOWN, Ints, Memory
 
 
 class Ranking(TypedDict):
@@ -19,11 +19,6 @@ class Ranking(TypedDict):
     runner_up: Ints
     runner_score: Ints
     margin: NDArray[np.float64]
-
-
-def distances(memory: Memory, queries: Bits) -> Ints:
-    """The first pass's scores of queries that are bits: queries x rows."""
-    return (memory.width - bipolar(queries) @ bipolar(memory.rows).T).astype(np.int64) >> 1
 
 
 class Ranker:
@@ -64,13 +59,3 @@ class Ranker:
 
     def rank(self, scores: Ints) -> Ranking:
         return self.ranking(*self.nearest(scores))
-
-
-def rank(memory: Memory, scores: Ints) -> Ranking:
-    """From each query's score against each row."""
-    return Ranker(memory).rank(np.asarray(scores, np.int64))
-
-
-def ranking(memory: Memory, score: Ints, row: Ints, runner_up: Ints, runner_score: Ints) -> Ranking:
-    """From the integers that a core sends."""
-    return Ranker(memory).ranking(score, row, runner_up, runner_score)

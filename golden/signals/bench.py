@@ -17,7 +17,7 @@ SPHERE_DIAMETER = 0.2
 
 
 @dataclass
-class Bench:
+class Analyser:
     """Each measurement has its own noise and drift, and each object is put down a little differently."""
 
     rng: np.random.Generator

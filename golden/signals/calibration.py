@@ -45,7 +45,7 @@ def strongest_echo(sweeps: Sweeps, frequencies: Reals) -> float:
 
 
 @dataclass(frozen=True, eq=False)
-class Gate:
+class TimeGate:
     """Keeps what arrives between two times, in seconds, with cosine edges just outside them."""
 
     frequencies: Reals
@@ -74,7 +74,7 @@ class Gate:
         return np.fft.fft(envelope * self._window(envelope.shape[-1]))[..., : len(self.frequencies)]
 
 
-def subtract_background(sweeps: Sweeps, background: Sweeps, gate: Gate | None = None) -> Sweeps:
+def subtract_background(sweeps: Sweeps, background: Sweeps, gate: TimeGate | None = None) -> Sweeps:
     """Take the empty bench off each sweep.
 
     Clutter is usually far stronger than the target, so a drift of 1 % leaves as much behind as the target
@@ -85,7 +85,7 @@ def subtract_background(sweeps: Sweeps, background: Sweeps, gate: Gate | None = 
     return _remove_drift(sweeps - background, background, gate.frequencies, gate)
 
 
-def _remove_drift(changes: Sweeps, background: Sweeps, frequencies: Reals, gate: Gate | None) -> Sweeps:
+def _remove_drift(changes: Sweeps, background: Sweeps, frequencies: Reals, gate: TimeGate | None) -> Sweeps:
     drifts = background * np.vander(np.linspace(-1, 1, len(frequencies)), _DRIFT_TERMS).T
     weights = taper(frequencies)
     seen = (drifts if gate is None else drifts - gate(drifts)) * weights
@@ -95,7 +95,7 @@ def _remove_drift(changes: Sweeps, background: Sweeps, frequencies: Reals, gate:
     return changes - observed @ seen.conj().T @ np.linalg.pinv(seen @ seen.conj().T + prior) @ drifts
 
 
-def find_gate(sweeps: Sweeps, background: Sweeps, frequencies: Reals) -> Gate | None:
+def find_gate(sweeps: Sweeps, background: Sweeps, frequencies: Reals) -> TimeGate | None:
     """The shortest gate that holds every clear echo that the background lacks, or None if there is none."""
     changes = sweeps - background
     times, power = time_profile(_remove_drift(changes, background, frequencies, None), frequencies)
@@ -106,7 +106,7 @@ def find_gate(sweeps: Sweeps, background: Sweeps, frequencies: Reals) -> Gate | 
     gaps = np.diff(clear, prepend=clear[-1] - whole)
     start, width = clear[gaps.argmax()], whole - gaps.max()
     # More room after than before: resonances ring on below the threshold.
-    gate = Gate(frequencies, start - margin, start + 1.25 * width + 2 * margin)
+    gate = TimeGate(frequencies, start - margin, start + 1.25 * width + 2 * margin)
     return gate if gate.stop - gate.start < whole / 2 else None
 
 
@@ -135,7 +135,9 @@ def correction(sphere: Sweeps, frequencies: Reals, diameter: float | None) -> Sw
     return response.conj() / np.maximum(np.abs(response), weak * np.abs(response / sphere)) ** 2
 
 
-def calibrate(sweeps: Sweeps, background: Sweeps | None, gate: Gate | None, factor: Sweeps | None) -> Sweeps:
+def calibrate(
+    sweeps: Sweeps, background: Sweeps | None, gate: TimeGate | None, factor: Sweeps | None
+) -> Sweeps:
     """The dissertation's chain: subtract, correct, gate. Each step is skipped if its argument is None."""
     if background is not None:
         sweeps = subtract_background(sweeps, background, gate)

@@ -12,8 +12,8 @@ from rcaam.fitting.rows import POOL, folds, stratified
 from rcaam.frontends import FrontEnd
 from rcaam.golden.encoders import Floats
 from rcaam.golden.errors import InputError
-from rcaam.golden.layout.geometry import MAX_LABELS
 from rcaam.golden.recall import UNKNOWN, Ints
+from rcaam.model.labels import numbered
 from rcaam.model.model import is_flat
 from rcaam.readers import Schema, Table, as_table, label_text
 
@@ -29,9 +29,7 @@ def number_labels(
     spelt = {label: label_text(label) for label in set(labels)}
     if "" in spelt.values():
         raise InputError(f"row {[spelt[label] for label in labels].index('') + 1}: the label is missing")
-    numbers = {name: k for k, name in enumerate([*names, *sorted(set(spelt.values()) - set(names))])}
-    if len(numbers) > MAX_LABELS:
-        raise InputError(f"{len(numbers):,} different labels, over the limit of {MAX_LABELS:,}")
+    numbers = numbered([*names, *sorted(spelt.values())])
     return tuple(numbers), np.array([numbers[spelt[label]] for label in labels], np.int64)
 
 

@@ -9,7 +9,7 @@ from rcaam.golden.encoders.counts import KERNELS, SIDE, WEIGHTS, taps
 from rcaam.golden.encoders.sections import MAX_FEATURES
 from rcaam.golden.recall import Ints
 
-MIN_SAMPLES = 2 * SIDE + 1
+KERNEL_SAMPLES = 2 * SIDE + 1
 """A channel must be long enough to hold one kernel."""
 _CANDIDATES = 1500, 6720
 """The fewest and the most features to draw. Between them, `_OUTPUTS` sets the number."""

@@ -38,8 +38,8 @@ def recipes(view: View, options: Options, binary: bool, templates: bool) -> list
     convolutions = [Recipe("convolution", kind, "strong", lift=LIFT) for kind in distinct]
     length = width // view.channels if view.channels else 0
     if options.front_end == "convolution":
-        if length < kernels.MIN_SAMPLES:
-            raise InputError(f"a convolution needs {kernels.MIN_SAMPLES} samples a channel, not {length}")
+        if length < kernels.KERNEL_SAMPLES:
+            raise InputError(f"a convolution needs {kernels.KERNEL_SAMPLES} samples a channel, not {length}")
         return convolutions
 
     found = []

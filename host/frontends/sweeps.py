@@ -11,7 +11,7 @@ from rcaam.frontends import touchstone
 from rcaam.frontends.base import FrontEnd
 from rcaam.golden.errors import InputError
 from rcaam.golden.signals import calibration, patterns
-from rcaam.golden.signals.calibration import Gate
+from rcaam.golden.signals.calibration import TimeGate
 from rcaam.golden.signals.patterns import Reals, Sweeps
 from rcaam.output import progress
 from rcaam.readers import Schema, Table, folders
@@ -92,8 +92,8 @@ class SweepPattern(FrontEnd):
         return touchstone.same_grid(grid, np.linspace(grid[0], grid[-1], len(grid)))
 
     @property
-    def _gate(self) -> Gate | None:
-        return None if self.gate is None else Gate(self.frequencies, *self.gate)
+    def _gate(self) -> TimeGate | None:
+        return None if self.gate is None else TimeGate(self.frequencies, *self.gate)
 
     def reads(self, path: str | Path) -> bool:
         return True  # a table has no frequencies to check, so `read` refuses it by name

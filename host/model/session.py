@@ -12,8 +12,8 @@ from numpy.typing import ArrayLike
 from rcaam.backends import Program, open_backend
 from rcaam.golden.encoders import Floats
 from rcaam.golden.errors import InputError
-from rcaam.golden.layout.geometry import MAX_LABELS
 from rcaam.golden.recall import UNKNOWN, Bits, Ints, Recall
+from rcaam.model.labels import numbered
 from rcaam.readers import label_text
 from rcaam.threads import one_thread
 
@@ -80,11 +80,7 @@ class Session:
         for reason, refused in self.model.refusals(features).items():
             if refused.any():
                 raise InputError(f"row {refused.argmax() + 1} {reason}, and so would always be unknown")
-        numbers = {
-            name: k for k, name in enumerate(dict.fromkeys([*self.model.labels, *filter(None, names)]))
-        }
-        if len(numbers) > MAX_LABELS:
-            raise InputError(f"{len(numbers):,} different labels, over the limit of {MAX_LABELS:,}")
+        numbers = numbered([*self.model.labels, *filter(None, names)])
         before, rows = self.backend.shelf.places, []
         try:
             for row, name in zip(features, names, strict=True):

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from rcaam.golden.errors import InputError
 from rcaam.readers import formats, members
-from rcaam.readers.flags import add_reading_flags, expect_from
+from rcaam.readers.flags import add_reading_flags, hints_from
 from rcaam.readers.schema import Schema
 from rcaam.readers.shapes import as_table, conform, describe, join
 from rcaam.readers.table import Hints, NoRows, Table, blame, check_size, label_text
@@ -26,7 +26,7 @@ __all__ = [
     "add_reading_flags",
     "as_table",
     "blame",
-    "expect_from",
+    "hints_from",
     "label_text",
     "read_table",
     "stream_table",

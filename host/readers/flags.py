@@ -27,7 +27,7 @@ def add_reading_flags(parser: argparse.ArgumentParser, training: bool = False) -
     flags.add_argument("--sheet", metavar="NAME", help="the sheet of a workbook")
 
 
-def expect_from(args: argparse.Namespace) -> Hints:
+def hints_from(args: argparse.Namespace) -> Hints:
     """What the flags of `add_reading_flags` say."""
     flags = {field.name for field in fields(Hints)} - {"bits"}  # `--bits` is the width of a code
     return Hints(**{name: value for name, value in vars(args).items() if name in flags})

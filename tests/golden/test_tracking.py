@@ -4,24 +4,24 @@ import pytest
 from rcaam.golden import tracking
 from rcaam.golden.grnn import wrap
 from rcaam.golden.recall import UNKNOWN as U
-from rcaam.golden.tracking import Filter
+from rcaam.golden.tracking import Smoother
 
 
 def test_a_filter_is_the_kernel_mean_of_its_window():
     near = np.exp(-0.5)
-    found = Filter(1, 2)(np.array([1, 3j, np.nan, np.nan]))
+    found = Smoother(1, 2)(np.array([1, 3j, np.nan, np.nan]))
     assert found == pytest.approx([1, (3j + near) / (1 + near), 3j, np.nan], nan_ok=True)
 
 
 def test_a_look_of_vanishing_weight_gives_its_own_direction_or_none():
-    found = Filter(1, 60)(np.array([np.exp(0.2j)] + [np.nan] * 44))
+    found = Smoother(1, 60)(np.array([np.exp(0.2j)] + [np.nan] * 44))
     assert found[:38] == pytest.approx(np.exp(0.2j)) and np.isnan(found[38:]).all()
 
 
 def test_two_stages_lag_twice_and_a_lead_not_at_all():
     ramp = np.arange(40, dtype=complex)
     once, twice, lead = (
-        (ramp - f(ramp))[-1].real for f in (Filter(3, 9), Filter(3, 9, 2), Filter(3, 9, lead=True))
+        (ramp - f(ramp))[-1].real for f in (Smoother(3, 9), Smoother(3, 9, 2), Smoother(3, 9, lead=True))
     )
     assert once > 1 and twice == pytest.approx(2 * once) and lead == pytest.approx(0, abs=1e-9)
 

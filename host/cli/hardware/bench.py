@@ -9,7 +9,7 @@ from rcaam.cli.library import arguments
 from rcaam.golden.errors import InputError
 from rcaam.golden.layout.geometry import PROFILES
 from rcaam.model import Model
-from rcaam.readers import blame, expect_from
+from rcaam.readers import blame, hints_from
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -36,7 +36,7 @@ def run(args: argparse.Namespace) -> None:
             f"a board runs the profile that it was programmed with: leave {geometry.flag(given[0])} out"
         )
     model = Model.load(args.model)
-    samples = model.read(args.data, expect_from(args)).samples
+    samples = model.read(args.data, hints_from(args)).samples
     with blame(args.data):
         queries = model.front.sampler.quantise(model.to_features(samples))
 

@@ -9,7 +9,7 @@ from rcaam.golden.errors import InputError
 from rcaam.model import Model
 from rcaam.model.describe import describe
 from rcaam.output import editing
-from rcaam.readers import blame, expect_from
+from rcaam.readers import blame, hints_from
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -24,7 +24,7 @@ def run(args: argparse.Namespace) -> None:
     with editing(output):
         model = Model.load(args.model)
         arguments.check_output(output, args.force, args.data)
-        table = model.read(args.data, expect_from(args))
+        table = model.read(args.data, hints_from(args))
         with blame(args.data):
             if args.name is not None:
                 table = replace(table, labels=[args.name] * len(table))

@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 from rcaam.cli.library import arguments
 from rcaam.model import Model, Results
 from rcaam.output import csv_cell, printable, progress
-from rcaam.readers import Table, blame, expect_from
+from rcaam.readers import Table, blame, hints_from
 
 OUTCOMES = ("correct", "wrong", "unknown")
 
@@ -45,7 +45,7 @@ def run(args: argparse.Namespace) -> None:
     model = Model.load(args.model)
     if args.reject is not None:
         model = model.with_reject(args.reject)
-    tables = model.stream(args.data, expect_from(args))
+    tables = model.stream(args.data, hints_from(args))
     if args.data.is_file() or args.data.is_dir():  # a bad file is refused before a simulator is built
         tables = chain([next(tables)], tables if sys.stdout.isatty() else progress(tables, "rows", size=len))
     outcomes: Counter[tuple[str, str | None]] = Counter()

@@ -8,7 +8,7 @@ from rcaam.golden.errors import InputError
 from rcaam.model import Model
 from rcaam.model.explanation import FORMATS, Explanation
 from rcaam.output import atomic_write
-from rcaam.readers import blame, expect_from
+from rcaam.readers import blame, hints_from
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -33,7 +33,7 @@ def run(args: argparse.Namespace) -> None:
     model, seen = Model.load(args.model), 0
     for source in (args.model, args.data):
         arguments.spare(source, args.output)
-    for table in model.stream(args.data, expect_from(args)):
+    for table in model.stream(args.data, hints_from(args)):
         if 0 <= (row := args.row - seen) < len(table):
             break
         seen += len(table)

@@ -17,7 +17,7 @@ from rcaam.listening.recordings import is_sigmf
 from rcaam.model import Model
 from rcaam.model.describe import describe
 from rcaam.output import editing
-from rcaam.readers import Hints, add_reading_flags, blame, expect_from, folders
+from rcaam.readers import Hints, add_reading_flags, blame, folders, hints_from
 
 _OWN_SIZES = ("bits", "rows")
 """These size the model itself as well as its target."""
@@ -105,7 +105,7 @@ def _fit_table(args: argparse.Namespace, options: Options) -> tuple[Model, list[
     if args.train.is_file() and folders.kind(args.train) is folders.SOUNDS:
         raise InputError(f"{args.train}: a recording needs --marks, or one folder of sound files a label")
     front_end, nothing = front_end_flags.from_args(args), front_end_flags.background(args)
-    hints = replace(expect_from(args), bits=options.encoder == "bits" and not front_end)
+    hints = replace(hints_from(args), bits=options.encoder == "bits" and not front_end)
     table, background = frontends.read(front_end, args.train, hints), None
     if nothing and not isinstance(front_end, SweepPattern):  # which subtracts its background instead
         like = Hints(labelled=False, schema=table.schema, bits=hints.bits, decimal=hints.decimal)

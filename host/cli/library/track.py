@@ -17,7 +17,7 @@ from rcaam.golden.grnn import Reals, wrap
 from rcaam.golden.recall import UNKNOWN, Ints
 from rcaam.model import Model
 from rcaam.output import csv_cell, progress
-from rcaam.readers import blame, expect_from
+from rcaam.readers import blame, hints_from
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -34,7 +34,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="one JSON object a look")
 
 
-def _bank(args: argparse.Namespace) -> tuple[tracking.Filter, ...]:
+def _bank(args: argparse.Namespace) -> tuple[tracking.Smoother, ...]:
     if args.smoothing is None:
         if args.window is not None or args.stages:
             raise InputError("--window and --stages need --smoothing")
@@ -44,7 +44,7 @@ def _bank(args: argparse.Namespace) -> tuple[tracking.Filter, ...]:
     window = round(3 * args.smoothing) + 1 if args.window is None else args.window
     if not 1 <= window <= 1000:
         raise InputError(f"--window must be from 1 to 1000 looks, not {window}")
-    return (tracking.Filter(args.smoothing, window, args.stages or 1),)
+    return (tracking.Smoother(args.smoothing, window, args.stages or 1),)
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ class _Looks:
 
 
 def _classify(model: Model, args: argparse.Namespace) -> _Looks:
-    tables = model.stream(args.data, expect_from(args))
+    tables = model.stream(args.data, hints_from(args))
     tables = chain([next(tables)], tables)  # a bad file is refused before a simulator is built
     batches = []
     with model.open(args.backend, args.port, state=False) as classify:

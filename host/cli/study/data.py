@@ -11,7 +11,7 @@ from rcaam.golden.errors import InputError
 from rcaam.golden.images import shapes
 from rcaam.golden.recall import Ints
 from rcaam.golden.signals import aircraft
-from rcaam.golden.signals.bench import Bench
+from rcaam.golden.signals.bench import Analyser
 from rcaam.golden.signals.patterns import SNR_LEVELS, Reals, Sweeps, add_noise
 from rcaam.listening import echoes
 from rcaam.output import atomic_write
@@ -58,7 +58,7 @@ def _echoes(rng: np.random.Generator) -> Files:
 
 
 def _bench(rng: np.random.Generator) -> Files:
-    bench = Bench(rng)
+    bench = Analyser(rng)
 
     def touchstone(sweep: Sweeps) -> bytes:
         points = (f"{f:.0f} {s.real:.7f} {s.imag:.7f}" for f, s in zip(bench.frequencies, sweep, strict=True))

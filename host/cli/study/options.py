@@ -7,7 +7,7 @@ from pathlib import Path
 from rcaam.golden.encoders import ENCODERS
 from rcaam.golden.errors import InputError
 from rcaam.golden.signals.patterns import SNR_LEVELS
-from rcaam.readers import add_reading_flags, blame, expect_from
+from rcaam.readers import add_reading_flags, blame, hints_from
 from rcaam.study.runner import Schedule
 from rcaam.study.workload import Domain, Workload
 
@@ -76,7 +76,7 @@ def domain(args: argparse.Namespace, most_rows: int, most_bits: int) -> Domain:
     if args.train is None:
         workload = Workload.aircraft()
     else:
-        workload = Workload.read(args.train, args.test, expect_from(args), most_rows)
+        workload = Workload.read(args.train, args.test, hints_from(args), most_rows)
     with blame(args.train or "the aircraft"):
         coded = Domain.fit("time", workload, args.encoder, args.bits)
         if coded.encoder.width > most_bits:

@@ -6,7 +6,7 @@ from pathlib import Path
 from rcaam.cli.library import arguments
 from rcaam.cli.study import options
 from rcaam.model import Model
-from rcaam.readers import blame, expect_from
+from rcaam.readers import blame, hints_from
 from rcaam.study.scores import OUTCOMES, Score
 from rcaam.study.sweep import sweep
 from rcaam.study.tables import aligned, write_csv
@@ -24,7 +24,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     model = Model.load(args.model)
     with blame(args.data):
-        table = model.read(args.data, expect_from(args))
+        table = model.read(args.data, hints_from(args))
         split = Split.from_table("data", table, model.labels, binary=model.encoder.name == "bits")
     if args.output:
         args.output.mkdir(parents=True, exist_ok=True)

@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 
 from rcaam.golden.signals import calibration
-from rcaam.golden.signals.calibration import LIGHT, Gate, delay
+from rcaam.golden.signals.calibration import LIGHT, TimeGate, delay
 
 HERTZ = np.linspace(50e6, 1.5e9, 101)
 CLUTTER = 30 * delay(HERTZ, 10e-9) + 5 * delay(HERTZ, 40e-9)
 TARGET = delay(HERTZ, 20e-9) - 0.5 * delay(HERTZ, 21.5e-9)
-GATE = Gate(HERTZ, 17e-9, 25e-9)
+GATE = TimeGate(HERTZ, 17e-9, 25e-9)
 
 
 def error(found, wanted):
@@ -29,7 +29,7 @@ def test_a_large_sphere_reflects_inverted_from_its_near_face():
 @pytest.mark.parametrize("periods", [0, 1, -1])
 def test_a_gate_keeps_the_inside_only(periods):
     shift = periods * calibration.period(HERTZ)
-    gate = Gate(HERTZ, GATE.start + shift, GATE.stop + shift)
+    gate = TimeGate(HERTZ, GATE.start + shift, GATE.stop + shift)
     assert error(gate(TARGET + delay(HERTZ, 40e-9)), TARGET) < 0.02
 
 
