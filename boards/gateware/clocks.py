@@ -18,6 +18,8 @@ class Clocks:
     """The core runs on the link's clock, though it states `core_hz`. A simulation saves time so."""
     second: float = 1.0
     """What the long waits, for the PHY, a stuck datagram and the LEDs, take as one. Simulations cut it."""
+    epoch: int = 0
+    """Where the count of clocks for Ethernet's tickets starts. A simulation can so see it wrap."""
 
     @property
     def running_hz(self) -> float:

@@ -33,7 +33,7 @@ class Port(wiring.Component):
         m.submodules.receiver = receiver = at_the_pins(rmii.Receiver())
         m.submodules.filter = sieve = at_the_pins(Filter(self.address))
         m.submodules.received = received = Mailbox(SLOTS, "rmii", "sync")
-        m.submodules.server = server = Server(round(second * self.clocks.link_hz))
+        m.submodules.server = server = Server(round(second * self.clocks.link_hz), self.clocks.epoch)
         m.submodules.answers = answers = Mailbox(_ANSWER_SLOTS, "sync", "rmii")
         m.submodules.framer = framer = at_the_pins(Framer(self.address))
         m.submodules.transmitter = transmitter = at_the_pins(rmii.Transmitter())

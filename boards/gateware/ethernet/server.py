@@ -23,9 +23,9 @@ REMOTE = wiring.Signature(
 
 
 class Server(wiring.Component):
-    def __init__(self, patience: int) -> None:
+    def __init__(self, patience: int, epoch: int) -> None:
         """If no byte moves for `patience` clocks it closes the link, so that a restart can get in."""
-        self.patience = patience
+        self.patience, self.epoch = patience, epoch
         super().__init__({"received": Out(READER), "answer": Out(WRITER), "link": Out(REMOTE)})
 
     def elaborate(self, platform: Platform | None) -> Module:
@@ -33,7 +33,7 @@ class Server(wiring.Component):
         received, answer, link = self.received, self.answer, self.link
         envelope = Signal(struct(ENVELOPE))
         ticket = Signal.like(envelope.ticket)
-        now, waited = Signal.like(ticket), Signal(range(self.patience + 1))
+        now, waited = Signal.like(ticket, init=self.epoch), Signal(range(self.patience + 1))
         read, written, advance = Signal(range(SLOT_BYTES)), Signal(range(SLOT_BYTES)), Signal()
         sealed, exhausted = Signal(range(ENVELOPE_BYTES)), read == received.parcel.length
         m.d.sync += [now.eq(now + 1), read.eq(read + advance), waited.eq(0)]

@@ -28,6 +28,7 @@ def scenarios(geometry: Geometry) -> dict[str, Scenario]:
         (control.register_map, True),
         (control.bad_images, True),
         (learning.learning, g.learning),
+        (learning.learning_at_every_width, g.learning),
         (learning.learning_under_traffic, g.learning),
         (learning.refused_lessons, g.learning),
         (sampling.samples_disturbed, stages),

@@ -16,7 +16,7 @@ from rcaam.golden.layout.transactions import (
     status,
     write,
 )
-from rcaam.golden.recall import UNKNOWN
+from rcaam.golden.recall import UNKNOWN, Memory, Settings
 from rcaam.sim import cases
 from rcaam.sim.benches.scenarios.bench import STALLS, Bench, Steps
 from rcaam.sim.drivers.steps import Drain, Step, Wait
@@ -67,6 +67,17 @@ def learning(b: Bench) -> Steps:
         yield from b.agree(feed, queries)
         yield from b.load(feed)  # with its gaps
         yield from b.agree(feed, queries)
+
+
+def learning_at_every_width(b: Bench) -> Steps:
+    """A taught row has every bit of its query, and none of the junk that follows those."""
+    g = b.geometry
+    for spare in b.rounds(min(g.bits, image.WORD_BITS)):
+        ones = np.ones((1, g.bits - spare), bool)
+        feed = Feed(Memory(~ones, np.zeros(1, int), Settings(limit=1, decoder="winner")), g)
+        later, row, _ = feed.store(ones[0], 0, b.options)
+        yield from b.load(feed)
+        yield from (*b.agree(feed, ones), *transactions.store(row, 0), *read_back(later, [row]))
 
 
 def learning_under_traffic(b: Bench) -> Steps:

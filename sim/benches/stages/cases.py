@@ -1,6 +1,6 @@
 """Random fronts, with queries at every level from silence to full scale."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.random import Generator
@@ -58,6 +58,7 @@ def sample_case(
         front, network = Correlator.of(AnalogRows.fit(library, sampler.normalisation == "standard")), "ad"
     elif kind == "projection":
         front = Projection.from_real(sampler, library, origin, frame)
+        front = replace(front, shift=min(front.shift + int(rng.choice([0, 0, 5, 11])), 47))
     elif kind == "convolution":
         counts = random_counts(rng, length, features or int(rng.integers(1, 40)))
         front = Convolution.from_real(

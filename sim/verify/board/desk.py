@@ -46,7 +46,9 @@ GEOMETRY = Geometry(
 )
 """The least that listens, learns, takes two beats a query and has more labels than the LEDs can show."""
 BUILD = Build(GEOMETRY, 60, 2048, Buffer(beats=16, ring_words=128))
-CLOCKS = Clocks(BUILD.clock_mhz * 1e6, RMII_HZ, round(RMII_HZ / MIN_CLOCKS_A_BIT), second=4e-4)
+CLOCKS = Clocks(
+    BUILD.clock_mhz * 1e6, RMII_HZ, round(RMII_HZ / MIN_CLOCKS_A_BIT), second=4e-4, epoch=-40_000 % 2**32
+)
 ADDRESS = DEFAULT_ADDRESS
 LINKS = ("serial", "ethernet")
 
@@ -188,7 +190,7 @@ class Ethernet(_Line):
     def send(self, request: Request) -> None:
         before = self.ticket
         self._exchange(Purpose.DATA, request, Purpose.SERVED)
-        require(self.ticket == before + 1, "the tickets do not count up")
+        require(self.ticket == (before + 1) % 2**32, "the tickets do not count up")
 
     def _exchange(self, purpose: Purpose, request: Request, wanted: Purpose) -> None:
         answered, reply = self.ask(purpose, request.stored())

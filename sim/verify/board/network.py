@@ -11,12 +11,14 @@ from rcaam.golden.layout import registers
 from rcaam.sim.board import frames
 from rcaam.sim.board.frames import ARP, ICMP, IP, Ether, Raw
 from rcaam.sim.board.pins import Trace
-from rcaam.sim.verify.board.desk import ADDRESS, Desk, require
+from rcaam.sim.verify.board.desk import ADDRESS, CLOCKS, Desk, require
 
 SERVICES = ("arp", "ping", "udp")
 HEADER_BYTES = 42
 _MANAGEMENT = (0xFFFFFFFF_5012_0101, 0xFFFFFFFF_5002_1200, 0xFFFFFFFF_5092_0101, 0xFFFFFFFF_5082_1200)
 """Clause 22 writes to PHYs 0 and 1: advertise 100 Mbit/s in full duplex, then negotiate."""
+_NO_RESULT = protocol.write(registers.COMMAND, load=1).stored() + scripts.recall([b"\1"], 8).stored()
+"""A query to a core that waits for its model."""
 
 
 def owed(frame: bytes) -> bytes | None:
@@ -105,7 +107,7 @@ def every_header_bit(service: str, d: Desk) -> None:
 
 
 def frames_of_every_length(d: Desk) -> None:
-    """Some are too long, cut short, damaged on the wire, or more than the board has slots for."""
+    """Some are too long, cut short or damaged on the wire."""
     d.settle()
     lengths = (0, 1, 17, 18, 19, 200, DATAGRAM_BYTES, DATAGRAM_BYTES + 1, 2100)
     pings = [sound_frame(d, "ping", length) for length in lengths]
@@ -118,9 +120,18 @@ def frames_of_every_length(d: Desk) -> None:
     wire = frames.on_the_wire(pings[0])
     runt = frames.on_the_wire(pings[0], shortest=59)
     require(not exchange(d, [wire[:-1] + bytes([wire[-1] ^ 1]), wire[:-9], wire[:8], runt]), "a bad frame")
-    flood = [pings[6], pings[6], *(sound_frame(d, "ping", 9) for _ in range(3 * SLOTS))]
-    heard, answers = exchange(d, [frames.on_the_wire(frame) for frame in flood]), map(owed, flood)
-    require(SLOTS <= len(heard) < len(flood) and all(each in answers for each in heard), "a flood")
+
+
+def flood(d: Desk) -> None:
+    """While a stuck datagram waits, the other slots fill up, and further frames are lost whole."""
+    d.settle()
+    for _ in range(4):
+        d.ethernet.restart(protocol.read(protocol.LINK), 0)
+        stuck = d.ethernet.datagram(ENVELOPE.pack(Purpose.DATA, d.ethernet.ticket, 0) + _NO_RESULT)
+        pings = [sound_frame(d, "ping", 9) for _ in range(2 * SLOTS)]
+        refusal, *heard = exchange(d, [frames.on_the_wire(frame) for frame in (stuck, *pings)])
+        d.ethernet.ticket = ENVELOPE.unpack_from(frames.payload_of(frames.off_the_wire(refusal)))[2]
+        require(heard == list(map(owed, pings[: SLOTS - 1])), "the slots hold other frames than the first")
 
 
 def tickets(d: Desk) -> None:
@@ -128,20 +139,20 @@ def tickets(d: Desk) -> None:
     d.settle()
     host, request = d.ethernet, protocol.read(registers.ID)
     refused = (Purpose.REFUSED, b"")
-    require(host.ask(Purpose.DATA, request.stored()) == refused, "a closed link serves")
-    for hopeless in (
-        request.stored()[:-1] + b"?",
-        protocol.read(registers.ID, 256).stored() * 2,
-        protocol.write(registers.COMMAND, load=1).stored() + scripts.recall([b"\1"], 8).stored(),
-    ):
-        reply, now = host.restart(request, 0), d.pins.state.clocks
-        require(now * 0.5 < host.ticket < now, "a restart does not take its ticket from the clock")
-        for bit in d.rng.permutation(32)[:16].tolist():
+    require(host.ask(Purpose.DATA, request.stored()) == refused and not host.ticket, "a closed link serves")
+    for hopeless in (request.stored()[:-1] + b"?", protocol.read(registers.ID, 256).stored() * 2, _NO_RESULT):
+        reply = host.restart(request, 0)
+        now = CLOCKS.epoch + round(d.pins.state.clocks * CLOCKS.link_hz / CLOCKS.core_hz)
+        require((now - host.ticket) % 2**32 < 2000, "a restart does not take its ticket from the clock")
+        for bit in d.rng.permutation(32).tolist():
             stale = host.ask(Purpose.DATA, request.stored(), host.ticket ^ 1 << bit)
             require(stale == refused, "a wrong ticket is served")
         halves = request.stored()[:7], request.stored()[7:] + request.stored()
         require(b"".join(host.ask(Purpose.DATA, half)[1] for half in halves) == 2 * reply, "a split request")
+        began = d.pins.state.clocks
         require(host.ask(Purpose.DATA, hopeless) == refused, "a hopeless datagram is served")
+        waited = d.pins.state.clocks - began > CLOCKS.second * CLOCKS.core_hz
+        require(waited == (hopeless == _NO_RESULT), "only a stuck datagram should be waited for")
         require(not d.pins.state.serving, "the link stays open after a hopeless datagram")
 
 

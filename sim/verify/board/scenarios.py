@@ -96,7 +96,9 @@ def power_up(d: Desk) -> None:
     board = d.connect("serial", feed)
     require(not board.loads, "the self-test has disturbed the model")
     agree(board, queries)
-    shows("off", reset=True)
+    d.pins.run(40, reset=True)
+    require(d.pins.state.self_test == "failed", "a reset does not reach the core's side")
+    shows("off")
     shows("passed", button=True)
 
 
@@ -233,7 +235,8 @@ SCENARIOS: dict[str, Scenario] = {
         for link in LINKS
     },
     **{
-        each.__name__: each for each in (network.tickets, network.negotiation, network.frames_of_every_length)
+        each.__name__: each
+        for each in (network.tickets, network.flood, network.negotiation, network.frames_of_every_length)
     },
     **{f"every_{name}_bit": partial(network.every_header_bit, name) for name in network.SERVICES},
 }

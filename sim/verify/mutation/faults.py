@@ -23,14 +23,15 @@ _SELECTOR_BITS = 16
 _FOLLOW = 20
 _NAMES = "faults.json"
 
-# Faults go into word-wide cells, which simulate quickly. The gates only tell which of their bits are in use.
+# Faults go into word-wide cells, which simulate quickly. The gates only tell which of their bits are in use,
+# so equal gates must not be merged: an unused bit would pass for its twin.
 _PREPARE = """\
 read_rtlil top.il; hierarchy -top top; proc
 {spare}
 flatten; opt_clean
 opt; wreduce; opt; memory_collect; rename -enumerate
 write_rtlil words.il; write_json words.json
-select top; techmap; opt -fast; write_json gates.json
+select top; techmap; opt_expr; opt_dff; opt_expr; opt_clean; write_json gates.json
 """
 
 
