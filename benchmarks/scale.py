@@ -17,7 +17,7 @@ from pathlib import Path
 
 RCAAM = [sys.executable, "-m", "rcaam"]
 INPUTS = Path(__file__).resolve().with_name("scale_inputs.py")
-DATA = ("data aircraft -o .", "data shapes -o shapes", "data bench -o bench")
+DATA = ("data aircraft -o .", "data shapes -o shapes", "data bench -o bench", "data echoes -o echoes")
 MODELS = (
     "fit stored.csv -o small",
     "fit 1000.csv -o large",
@@ -26,6 +26,9 @@ MODELS = (
     "fit shapes/train --front-end integral-scan -o shapes.model",
     "fit photos/train --front-end integral-scan -o photos.model",
     "fit bench/train --background bench/background.s1p -o bench.model",
+    "fit 1000.csv --front-end convolution -o counts.model",
+    "fit long.csv --front-end convolution -o long.model",
+    "fit echoes/train.wav --marks echoes/train.txt -o echoes.model",
 )
 RUNS = {
     "data": ("data aircraft -o again",),
@@ -40,11 +43,15 @@ RUNS = {
         "fit photos/test --front-end integral-scan -o out",
         "fit bench/train --background bench/background.s1p -o out",
         "fit sweeps --background bench/background.s1p -o out",
+        "fit echoes/train.wav --marks echoes/train.txt -o out",
     ),
     "classify": (
         "classify small unstored.csv",
         "classify small - --json",
         "classify large 50000.csv",
+        *(f"classify large 50000.{kind}" for kind in ("csv.gz", "npy", "mat", "ts", "arff")),
+        "classify counts.model 50000.csv",
+        "classify long.model long.csv",
         "classify small noisy.csv --backend exact",
         "classify large 10000.csv --backend exact",
         "classify small noisy.csv --backend rtl",
@@ -57,6 +64,13 @@ RUNS = {
         "classify photos.model photos/test",
         "classify bench.model bench/test/vee/1.s1p",
         "classify bench.model sweeps",
+    ),
+    "listen": (
+        "listen echoes.model echoes/short.wav",
+        "listen echoes.model minute.wav",
+        "listen echoes.model minute.flac",
+        "listen counts.model echoes/test.wav",
+        "listen recordings.model minute.wav",
     ),
     "info": ("info small", "info large --rows"),
     "add": ("add small unstored.csv -o out", "add large 1000.csv -o out"),

@@ -3,12 +3,14 @@
 A table named after its number of rows has 12 labels, each a closed curve of aspects in 100 noisy samples.
 """
 
+import gzip
 import shutil
 from pathlib import Path
 
 import numpy as np
 import soundfile
 from PIL import Image
+from scipy.io import savemat
 from scipy.ndimage import gaussian_filter1d
 
 
@@ -57,9 +59,25 @@ def write_files() -> None:
         soundfile.write(recording.with_suffix(".wav"), 0.3 * tone + rng.normal(0, 0.1, len(tone)), 16000)
 
 
+def write_formats() -> None:
+    """The 50,000 rows in other formats, and a minute of echoes, in FLAC at another rate than the model's."""
+    text = Path("50000.csv").read_bytes()
+    Path("50000.csv.gz").write_bytes(gzip.compress(text, 1))
+    samples = np.loadtxt("50000.csv", delimiter=",", skiprows=1, usecols=range(2, 102))
+    np.save("50000.npy", samples)
+    savemat("50000.mat", {"X": samples})
+    row, columns = ",".join(["%.4f"] * 100), "".join(f"@attribute x{k} numeric\n" for k in range(100))
+    np.savetxt("50000.ts", samples, row, header="@classLabel false\n@data", comments="")
+    np.savetxt("50000.arff", samples, row, header=f"@relation curves\n{columns}@data", comments="")
+    echoes, rate = soundfile.read("echoes/test.wav")
+    soundfile.write("minute.wav", np.resize(echoes, 60 * rate), rate)
+    soundfile.write("minute.flac", np.resize(echoes, 60 * 44_100), 44_100)
+
+
 if __name__ == "__main__":
     for rows, noise in ((1000, 0.1), (10_000, 0.7), (50_000, 0.7)):
         write_curves(rows, noise)
     write_long()
+    write_formats()
     write_folders()
     write_files()

@@ -39,7 +39,7 @@ def estimate(design: Design) -> Area:
         dsp = g.multipliers + (10 if g.counters else 8)
         bram += g.multipliers // 2 + 3 * blocks(g.samples, 16)
         stages = 2500 + 45 * g.multipliers + 40 * g.adders + 150 * g.counters
-        lut4, ff = lut4 + 1.5 * stages, ff + 2 * stages
+        lut4, ff = lut4 + 1.8 * stages, ff + 2 * stages
     if g.events:
         bram += blocks(build.buffer.ring_words, 32)
     if design.address:

@@ -1,4 +1,4 @@
-"""Drives one of `FrontUnits` under cocotb."""
+"""Drives one of `design.front_units` under cocotb."""
 
 from typing import Self, cast
 
