@@ -59,7 +59,7 @@ class Board(Client):
         try:
             with self._connected():
                 if (link := self.session.greet()) is None:
-                    raise ToolError(f"{self.port}: no rcaam bitstream answers: load one with make program")
+                    raise ToolError(f"{self.port}: no rcaam bitstream answers: {self.session.line.absent}")
             self._check_version("link", link, protocol.LINK_ID)
             self.persist(lambda: None)
             self.options = CoreOptions(state=state, ranking=self.geometry.ranking)

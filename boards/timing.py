@@ -94,4 +94,6 @@ def link_queries_per_second(board: Board, queries: Queries) -> float:
     if not np.array_equal(found, expected[np.resize(order, len(found))]):
         raise ToolError(f"{board.port}: a result over the link is not the fixed model's")
     clocks = (protocol.value_of(after) - protocol.value_of(before)) % (CYCLES.word.limit("cycles") + 1)
-    return len(found) * protocol.value_of(pace) * 1e3 / clocks
+    # A virtual board with Ethernet runs its serial line faster than the baud rate allows.
+    least = sum(map(board.session.line.least_seconds, frames)) * len(replies) / len(frames)
+    return len(found) / max(clocks / (protocol.value_of(pace) * 1e3), least)

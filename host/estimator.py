@@ -80,11 +80,13 @@ class Classifier(ClassifierMixin, BaseEstimator):
         aspects: ArrayLike | None = None,
         groups: ArrayLike | None = None,
         background: ArrayLike | None = None,
+        rate: int | None = None,
     ) -> Self:
         """`X` is rows x samples or rows x channels x samples. Complex samples are I and Q.
 
         With `aspects`, in degrees, `classify` also estimates each query's. `groups` names each row's subject
-        or batch, and `background` holds rows of nothing there.
+        or batch, and `background` holds rows of nothing there. With `rate`, in samples a second, the model
+        also takes sound files.
         """
         if _is_plain(X):
             samples, labels = validate_data(self, X, y, dtype=np.float64)
@@ -92,6 +94,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
         else:
             table, labels = as_table(X), column_or_1d(y)
         check_classification_targets(labels)
+        if rate is not None and not 1 <= rate < 2**31:
+            raise InputError(f"rate must be a positive number of samples a second, not {rate!r}")
         self.classes_, numbers = np.unique(labels, return_inverse=True)
         names = [label_text(label) for label in self.classes_]
         if len(set(names)) < len(names):
@@ -101,6 +105,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
                 raise InputError(f"there are {np.size(given)} {name} for {len(labels)} rows")
         table = replace(
             table,
+            schema=replace(table.schema, rate=None if rate is None else round(rate)),
             labels=[names[n] for n in numbers],
             aspects=None if aspects is None else np.asarray(aspects, np.float64),
             groups=None if groups is None else [label_text(group) for group in np.asarray(groups)],
@@ -129,8 +134,9 @@ class Classifier(ClassifierMixin, BaseEstimator):
     def _checked(self, X: ArrayLike) -> ArrayLike:
         check_is_fitted(self)
         schema = self.model_.schema
-        reordered = schema.columns and set(getattr(X, "columns", ())) == set(schema.columns)
-        if _is_plain(X) and not (reordered or schema.ragged or schema.planes > 1):
+        others = {extra.name for extra in schema.extras}
+        by_name = schema.columns and set(getattr(X, "columns", ())) - others == set(schema.columns)
+        if _is_plain(X) and not (by_name or schema.ragged or schema.planes > 1):
             X = validate_data(self, X, reset=False, dtype=np.float64)
         return X
 

@@ -22,6 +22,8 @@ class Transport(ABC):
     """How many bytes of queries, or of results, suit one request. It is a whole number of words."""
     greeting: tuple[float, ...]
     """The patience of each try at a first restart."""
+    absent: str
+    """What to do if the board never answers."""
     advice: str
     """What to do about faults that do not stop."""
 
@@ -45,6 +47,10 @@ class Transport(ABC):
 
     @abstractmethod
     def close(self) -> None: ...
+
+    def least_seconds(self, request: Request) -> float:
+        """How long it takes on a line that never pauses, if the transport knows."""
+        return 0
 
     def retune(self) -> None:  # noqa: B027
         """Nothing has answered the greeting, so try the next setting, if there is a choice."""

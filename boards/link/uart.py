@@ -24,7 +24,7 @@ _CHASER = protocol.read(protocol.LINK)
 """It follows the last request, so that a lost byte shows as a bad reply and not as silence."""
 _FTDI, _FT231X, _FT2232H = 0x0403, 0x6015, 0x6010
 _CAUSES = {
-    errno.ENOENT: "there is no such port",
+    errno.ENOENT: "there is no such port (a board on Ethernet is udp://ADDRESS)",
     errno.EACCES: "permission denied: join the group that owns it, usually dialout",
     errno.EAGAIN: "another program is using it",
     errno.EBUSY: "another program is using it",
@@ -88,6 +88,7 @@ class Uart(Transport):
     """A frame's own 9 bytes then cost 1 %, and three frames fit the window."""
     greeting = (0.2,) * len(BAUD_RATES) + (1.0,) * len(BAUD_RATES)
     """Each baud rate is tried briefly, for a real board, and then for longer, for a simulated one."""
+    absent = "load one with make program"
     advice = "check its cable and power, or build it with a lower --baud"
 
     def __init__(self, path: str) -> None:
@@ -135,6 +136,9 @@ class Uart(Transport):
 
     def has_room(self, request: Request) -> bool:
         return sum(length for _, length in self._waiting) + len(request.sent()) <= WINDOW_BYTES
+
+    def least_seconds(self, request: Request) -> float:
+        return 10 * len(request.sent()) / self.line.baudrate
 
     def send(self, request: Request) -> None:
         self._write(sent := request.sent())

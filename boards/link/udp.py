@@ -51,6 +51,7 @@ class Udp(Transport):
 
     frame_bytes = (_ROOM - protocol.REPLY_OVERHEAD) // protocol.WORD_BYTES * protocol.WORD_BYTES
     greeting = (transport.PATIENCE,) * 2
+    absent = "check the cable and this host's address, and that the build had LINK=ethernet"
     advice = "check its cable and power, and that no other host is using it"
 
     def __init__(self, url: str) -> None:

@@ -70,7 +70,7 @@ def mixing(middles: int, directions: int) -> Floats:
     return np.linalg.qr(np.random.default_rng(0).standard_normal((middles, directions))).Q
 
 
-def _shift(sampler: Sampler, first: Ints, bias: Ints) -> int:
+def least_shift(sampler: Sampler, first: Ints, bias: Ints) -> int:
     """The smallest shift with which no input, however loud, overflows the middle values."""
     swing = FULL_SCALE + 2
     level = 2**LEVEL_BITS if sampler.normalisation == "none" else swing * np.sqrt(sampler.length)
@@ -104,7 +104,7 @@ class Projection(Encoder):
             raise InputError(f"a projection has at most {MAX_DIRECTIONS} directions, not {directions}")
         if (
             not isinstance(self.shift, int)
-            or not _shift(self.sampler, self.first, self.bias) <= self.shift < 48
+            or not least_shift(self.sampler, self.first, self.bias) <= self.shift < 48
         ):
             raise InputError(f"a shift of {self.shift!r} does not suit this projection")
 
@@ -123,7 +123,7 @@ class Projection(Encoder):
         )
         first, bias = (np.rint(part * gain).astype(np.int64) for part in (directions, origin))
         return cls(
-            "projection", sampler, first, bias, _shift(sampler, first, bias), np.where(frame < 0, -1, 1)
+            "projection", sampler, first, bias, least_shift(sampler, first, bias), np.where(frame < 0, -1, 1)
         )
 
     @classmethod

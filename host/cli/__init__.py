@@ -6,6 +6,7 @@ import io
 import os
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 from typing import NoReturn
 
 from rcaam.golden.errors import InputError, ToolError
@@ -75,7 +76,11 @@ def _dispatch(argv: Sequence[str]) -> int:
             module = importlib.import_module(f"{__name__}.{module_name}")
             module.configure(command)
             command.set_defaults(run=module.run)
-    args = parser.parse_args(argv or ["--help"])
+    args, extra = parser.parse_known_args(argv or ["--help"])
+    if extra and Path(extra[0]).is_file():  # as when a shell has expanded *.wav
+        parser.error(f"{extra[0]}: one file too many; for several, give their folder")
+    if extra:
+        parser.error(f"unrecognized arguments: {' '.join(extra)}")
     status = args.run(args) or 0
     sys.stdout.flush()
     return status

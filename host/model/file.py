@@ -84,7 +84,7 @@ def save(path: Path, model: Fields) -> None:
 
 def load(path: Path, make: Callable[..., T]) -> T:
     """`make` takes the fields by name, and checks that they agree."""
-    if not is_model(path):
+    if path.is_dir() or not is_model(path):
         raise InputError(f"{path}: not an rcaam model")
     try:
         with zipfile.ZipFile(path) as archive:

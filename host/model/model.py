@@ -262,13 +262,28 @@ def is_flat(rows: NDArray[np.floating]) -> NDArray[np.bool_]:
 
 def features_of(front_end: FrontEnd | None, schema: Schema, samples: NDArray[np.floating]) -> Floats:
     """What the encoder is given. A constant signal stays constant, whatever the front end makes of it."""
-    if schema.ragged and not (front_end and front_end.any_length):
+    if schema.ragged and front_end and front_end.any_length:
+        return _each_at_its_length(front_end, schema, samples)
+    if schema.ragged:
         samples = _to_length(samples, schema)
-    if front_end is None:
-        return samples.astype(np.float64, copy=False)
+    return _through(front_end, samples) if front_end else samples.astype(np.float64, copy=False)
+
+
+def _through(front_end: FrontEnd, samples: NDArray[np.floating]) -> Floats:
     features = front_end.transform(samples)
     features[is_flat(samples)] = 0
     return features
+
+
+def _each_at_its_length(front_end: FrontEnd, schema: Schema, samples: NDArray[np.floating]) -> Floats:
+    """Without the zeros at its end, a recording has the same features whatever else is in its batch."""
+    channels = samples.reshape(len(samples), schema.planes, -1)
+    lengths = channels.shape[2] - channels.any(axis=1)[:, ::-1].argmax(axis=1)
+    groups = [np.flatnonzero(lengths == length) for length in np.unique(lengths)]
+    parts = [
+        _through(front_end, channels[rows, :, : lengths[rows[0]]].reshape(len(rows), -1)) for rows in groups
+    ]
+    return np.concatenate(parts)[np.concatenate(groups).argsort()]
 
 
 def _to_length(samples: NDArray[np.floating], schema: Schema) -> NDArray[np.floating]:

@@ -85,7 +85,11 @@ class Session:
         try:
             for row, name in zip(features, names, strict=True):
                 rows.append(self.backend.store(row, numbers[name] if name else UNKNOWN))
-        finally:  # a core that fills up keeps the rows before
+        except InputError as error:
+            raise (
+                InputError(f"row {len(rows) + 1}: {error}; the rows before it are stored") if rows else error
+            ) from None
+        finally:
             self._follow(before, rows, features, tuple(numbers))
         return rows
 

@@ -28,6 +28,7 @@ __all__ = [
     "blame",
     "hints_from",
     "label_text",
+    "near_twins",
     "read_table",
     "stream_table",
 ]
@@ -45,7 +46,7 @@ def read_table(path: str | Path, hints: Hints | None = None) -> Table:
         table = conform(table, hints.schema, hints.bits)
     if hints.schema:
         return table
-    return replace(table, notes=(describe(table), *table.notes, *_near_twins(table.labels or ())))
+    return replace(table, notes=(describe(table), *table.notes, *near_twins(table.labels or ())))
 
 
 def stream_table(path: str | Path, hints: Hints) -> Iterator[Table]:
@@ -80,7 +81,7 @@ def _refuse_summary(label: str, row: NDArray[np.floating], total: NDArray[np.flo
         raise InputError(f"the last row is the {word} of the others, not a signature: delete it")
 
 
-def _near_twins(labels: Sequence[str]) -> list[str]:
+def near_twins(labels: Sequence[str]) -> list[str]:
     """Notes on labels that may be one label, typed in two ways."""
     spellings: dict[str, list[str]] = {}
     for label in sorted(set(labels)):

@@ -17,6 +17,7 @@ SWEEPS = re.compile(r"\.(s\d+p|ts)", re.IGNORECASE)
 IMAGES = re.compile(r"\.(png|jpe?g|bmp|gif|tiff?|p[bgp]m|webp)", re.IGNORECASE)
 SOUNDS = re.compile(r"\.(wave?|flac|ogg|opus|mp3|aiff?|au|caf|w64|rf64)", re.IGNORECASE)
 TABLES = re.compile(r"\.(csv|tsv|txt|dat|asc|prn|xy|dpt|tab|gz|npy|npz|mat|xls[xmb]?|ods)", re.IGNORECASE)
+_SPLITS = re.compile(r"train(ing)?|test(ing)?|val(id(ation)?)?|dev|eval", re.IGNORECASE)
 _ANY = re.compile(".*")
 
 
@@ -64,6 +65,11 @@ def labels(path: Path, files: list[Path]) -> list[str] | None:
 def check_labelled(path: Path, files: list[Path]) -> None:
     if loose := next((file for file in files if path in (file, file.parent)), None):
         raise InputError(f"{loose}: has no label; training needs a folder of folders, one for each label")
+    places = [file.relative_to(path).parts for file in files]
+    if all(len(parts) > 2 and _SPLITS.fullmatch(parts[0]) for parts in places):
+        splits = sorted({parts[0] for parts in places})
+        inner = path / next((name for name in splits if name.lower().startswith("train")), splits[0])
+        raise InputError(f"its folders are parts of a data set, not labels: give {inner}")
 
 
 def left_out(path: Path, files: Collection[Path]) -> tuple[str, ...]:

@@ -50,7 +50,8 @@ def batches(path: Path, hints: Hints, whole: bool) -> Iterator[Table]:
     # A reference file allowed for series of any length, but they may all have turned out the same.
     if reference and table.lengths is not None and table.lengths.min() == table.lengths.max():
         table = replace(table, schema=replace(table.schema, ragged=False), lengths=None)
-    origin = () if hints.schema else ("each file is labelled by its folder",)
+    nested = any(file.parent.parent != path for file in read)
+    origin = () if hints.schema else (f"each file is labelled by its {'outermost ' * nested}folder",)
     yield replace(table, notes=(*origin, *table.notes, *folders.left_out(path, read)))
 
 

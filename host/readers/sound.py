@@ -47,6 +47,10 @@ def shared_schema(files: Sequence[Path], model: Schema | None) -> Schema:
 
 def read(path: Path, model: Schema | None) -> Table:
     """One recording as a row, with full scale at 1, at the model's rate and mixed down if it takes mono."""
+    if model and model.ragged and not model.rate:
+        raise InputError(
+            "the model does not know its sample rate: fit it on sound files, or with rate= in Python"
+        )
     with open_sound(path) as sound:
         own, rate = sound.samplerate, (model and model.rate) or sound.samplerate
         check_size(sound.channels * sound.frames * max(own, rate) // own, MAX_PADDED)

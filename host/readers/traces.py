@@ -123,6 +123,8 @@ def _for_model(rows: Floats, titles: list[str], own: Schema, model: Schema, hint
     # A table of rows may happen to have as many lines as the model has samples.
     several = hints.signatures or labelled or (model.planes == 1 and own.axis and model.axis)
     if len(rows) != model.planes and (len(rows) % model.planes or not several):
+        if model.rate:
+            raise InputError("the model takes sound files, and this is a table")
         raise InputError(
             f"there are {len(rows)} columns of samples, but the model takes {model.planes}: "
             "leave some out with --ignore, or give --signatures columns if each is a signature"

@@ -88,3 +88,11 @@ def test_channels_and_complex_samples(shape):
     classifier = Classifier(**QUICK).fit(rows, list("abcdef"), groups=range(6), background=-rows)
     assert classifier.predict(rows).tolist() == list("abcdef")
     assert set(classifier.predict(-rows)) == {"unknown"}
+
+
+def test_a_frame_may_still_have_the_columns_that_fit_left_out(tmp_path):
+    frame = pd.DataFrame(X, columns=list("abcd")).assign(id=range(len(X)), label=Y)
+    frame.to_csv(tmp_path / "iris.csv", index=False)
+    assert main(["fit", str(tmp_path / "iris.csv"), "-o", str(tmp_path / "model")]) == 0
+    loaded = Classifier.load(tmp_path / "model")
+    assert loaded.predict(frame).tolist() == loaded.predict(frame[list("abcd")]).tolist()

@@ -9,7 +9,7 @@ from rcaam.golden.errors import InputError
 from rcaam.model import Model
 from rcaam.model.describe import describe
 from rcaam.output import editing
-from rcaam.readers import blame, hints_from
+from rcaam.readers import blame, hints_from, near_twins
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -32,4 +32,4 @@ def run(args: argparse.Namespace) -> None:
                 raise InputError("the rows have no labels: give them one with --as LABEL")
             model = add(model, table, args.keep_encoder)
         model.save(output)
-    print(describe(model, output, table.notes))
+    print(describe(model, output, [*table.notes, *near_twins(model.stored_labels)]))

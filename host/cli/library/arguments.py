@@ -30,7 +30,9 @@ def add_backend(parser: argparse.ArgumentParser) -> None:
         default="fixed",
         help="the hardware's arithmetic in NumPy (default), unbounded integers, simulated RTL, or a board",
     )
-    parser.add_argument("--port", help="the board's serial port (default: the one board attached)")
+    parser.add_argument(
+        "--port", help="the board's serial port, or udp://ADDRESS (default: the one board attached)"
+    )
 
 
 def add_force(parser: argparse.ArgumentParser) -> None:

@@ -113,7 +113,7 @@ def refuses_queries(b: Bench, feed: Feed, queries: Queries, *flags: str, why: st
 def load_past_a_pause(b: Bench, feed: Feed, queries: Queries) -> Steps:
     """The second packet stops short of its end. A load waits out a brief pause, and cuts a long one."""
     beats = feed.pack(queries).shape[1]
-    for pause in (PAUSE_CLOCKS // 2, None) if beats > 1 else ():
+    for pause in (PAUSE_CLOCKS - 16, None) if beats > 1 else ():
         traffic = b.traffic(feed, queries)
         assert traffic.expected
         if not pause:

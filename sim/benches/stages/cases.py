@@ -20,6 +20,7 @@ from rcaam.golden.encoders import (
 )
 from rcaam.golden.encoders.base import to_thresholds
 from rcaam.golden.encoders.counts import KERNELS
+from rcaam.golden.encoders.projection import least_shift
 from rcaam.golden.events import Samples
 from rcaam.golden.layout.feed import Feed
 from rcaam.golden.layout.geometry import Geometry
@@ -57,8 +58,7 @@ def sample_case(
     if kind == "ad":
         front, network = Correlator.of(AnalogRows.fit(library, sampler.normalisation == "standard")), "ad"
     elif kind == "projection":
-        front = Projection.from_real(sampler, library, origin, frame)
-        front = replace(front, shift=min(front.shift + int(rng.choice([0, 0, 5, 11])), 47))
+        front = _rescaled(rng, Projection.from_real(sampler, library, origin, frame))
     elif kind == "convolution":
         counts = random_counts(rng, length, features or int(rng.integers(1, 40)))
         front = Convolution.from_real(
@@ -70,6 +70,15 @@ def sample_case(
     codes = clustered(rng, min(rows, geometry.rows), width)
     memory = random_case(rng, geometry, 0, codes, network=network, limit=int(rng.integers(1, 5))).memory
     return SampleCase(front, Feed(memory, geometry, front), _queries(rng, library, queries))
+
+
+def _rescaled(rng: Generator, front: Projection) -> Projection:
+    """Small coefficients let the lowest bits of a sum decide, and a long shift the highest."""
+    smaller, longer = rng.choice([(0, 0), (0, 11), (8, 0), (13, 0)]).tolist()
+    first, bias = ((part / 2**smaller).astype(np.int64) for part in (front.first, front.bias))
+    bias *= smaller < 13  # or it alone would need a long shift
+    least = least_shift(front.sampler, first, bias)
+    return replace(front, first=first, bias=bias, shift=min(least + longer, 47))
 
 
 def random_counts(rng: Generator, length: int, features: int) -> Counts:

@@ -105,7 +105,7 @@ class Desk:
 class _Line(Transport):
     """It raises `ToolError` and never `Fault`, so that the driver hides nothing by trying again."""
 
-    frame_bytes, greeting, advice = 400, (1.0,), ""
+    frame_bytes, greeting, absent, advice = 400, (1.0,), "", ""
 
     def __init__(self, desk: Desk) -> None:
         self.desk, self.heard = desk, b""

@@ -2,6 +2,7 @@
 
 import ctypes
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import cache, partial
 
 import numpy as np
@@ -14,7 +15,7 @@ from rcaam.boards.driver import Board
 from rcaam.boards.link import protocol, scripts
 from rcaam.boards.link.protocol import CYCLES, LAMPS, MODE, PACE, REFUSAL, SIGNATURE, read, write
 from rcaam.golden import events
-from rcaam.golden.encoders import Projection, Sampler
+from rcaam.golden.encoders import AnalogRows, Correlator, Projection, Sampler
 from rcaam.golden.errors import ToolError
 from rcaam.golden.events import CHANNELS, Event, Listening, Samples
 from rcaam.golden.layout import registers, transactions
@@ -195,6 +196,10 @@ def listens(link: str, d: Desk) -> None:
     """The host gets the events in the ADC's samples, and in its own."""
     d.settle()
     feed, _ = _listener(d.rng)
+    if link == "ethernet":  # the scores of `ad` fill more of an event, but its image is long
+        front = Correlator.of(AnalogRows.fit(d.rng.standard_normal((6, 8))))
+        settings = replace(feed.memory.settings, network="ad")
+        feed = replace(feed, front=front, memory=replace(feed.memory, settings=settings))
     sensor = Sensor(d.connect(link, feed))
     require(sensor.top_rate == Frame(CLOCKS.core_hz).top_rate, "the top rate is wrong")
     sound = _play(d, 400, hurry=link == "serial")

@@ -67,7 +67,9 @@ def test_learning_a_row_again_corrects_its_label_and_switching_forgets_it(backen
 def test_a_full_core_keeps_the_rows_that_fitted():
     rows = np.vstack([looks(0, 255), looks(1, 255)])
     with Session(model_of(rows), "rtl") as session:
-        with pytest.raises(InputError, match="all 512 of the core's rows are in use"):
+        with pytest.raises(
+            InputError, match=r"row 3: all 512 of the core's rows are in use.*before it are stored"
+        ):
             session.learn(NEW, "c")
         assert session.model.row_labels[-3:] == ["b", "c", "c"] and session(NEW[:1]).labels == ["c"]
 
