@@ -103,7 +103,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     folder = args.output / args.name
     folder.mkdir(parents=True, exist_ok=True)
-    print(f"Running {args.name}, which takes a few minutes. Its files go in {folder}", flush=True)
+    print(f"Running {args.name}, which takes some minutes. Its files go in {folder}", flush=True)
     report = args.check(args, folder)
     verdict = [f"FAILED {failure}" for failure in report.failures] or ["PASSED"]
     text = "\n".join([*report.lines, *verdict])

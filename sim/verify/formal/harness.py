@@ -89,10 +89,9 @@ class Proof:
     name: str
     write: Callable[[Harness], None]
     depth: int
-    """Clocks: of the induction or, if `bounded`, of all that is checked."""
+    """The clocks that the induction looks back."""
     fault: tuple[str, int]
     """A signal of the first unit placed, and a value that breaks the proof if the signal sticks at it."""
-    bounded: bool = False
     reach: int = 0
     """Clocks that the covers and the fault need, if more than `depth`."""
     any_memory: bool = False

@@ -138,6 +138,7 @@ def _lines_agree(h: Harness, core: Core, inside: Inside, answered: Value, due: V
 
 def in_order(h: Harness, engines: int, on_time: bool = False) -> None:
     core = Core(Geometry(bits=2**_NUMBER_BITS - 1, rows=2, labels=1, lanes=1, slots=_SLOTS, engines=engines))
+    core.layouts.tickets = _SLOTS * engines  # with more, the solver takes far longer over the same argument
     core.loader, core.dealer = blank(core.loader), blank(core.dealer)
     core.engines = [_Ring(h, core.layouts, engine) for engine in core.engines]
     inside = h.place(core)
@@ -159,5 +160,5 @@ def in_order(h: Harness, engines: int, on_time: bool = False) -> None:
 
 PROOFS = (
     Proof("order_one_engine", partial(in_order, engines=1, on_time=True), BOUND + 1, ("merger.serving", 0)),
-    Proof("order_two_engines", partial(in_order, engines=2), 5, ("intake.chosen", 2), reach=14),
+    Proof("order_two_engines", partial(in_order, engines=2), 4, ("intake.chosen", 2), reach=14),
 )

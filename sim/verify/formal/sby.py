@@ -15,13 +15,14 @@ from rcaam.sim.verify.formal.harness import Proof
 
 PROOFS = {proof.name: proof for proof in (*units.PROOFS, *ports.PROOFS, *order.PROOFS, *parts.PROOFS)}
 
+# Asked each question afresh, z3 turns it into plain SAT, and takes seconds where it would not finish.
 _SCRIPT = """\
 [options]
 mode {mode}
 depth {depth}
 
 [engines]
-smtbmc --unroll --nopresat z3
+smtbmc --unroll --nopresat z3 -- --noincr --logic QF_BV
 
 [script]
 read_rtlil top.il
@@ -57,15 +58,16 @@ def solve(rtlil: str, mode: str, depth: int, folder: Path, any_memory: bool = Fa
 def check(proof: Proof, folder: Path) -> Report:
     sound, reach = proof.rtlil(), max(proof.reach, proof.depth)
     for task, rtlil, mode, depth, wanted, otherwise in (
-        ("proof", sound, "bmc" if proof.bounded else "prove", proof.depth, "PASS", "it does not hold"),
+        ("proof", sound, "prove", proof.depth, "PASS", "it does not hold"),
         ("covers", sound, "cover", reach, "PASS", "a cover is out of reach"),
         ("fault", proof.rtlil(faulty=True), "bmc", reach, "FAIL", "it still holds with a planted fault"),
     ):
         if solve(rtlil, mode, depth, folder / task, proof.any_memory) != wanted:
             return Report(failures=[f"{proof.name}: {otherwise}: see {folder / task / 'sby.log'}"])
-    kind = f"for {proof.depth} clocks" if proof.bounded else "unbounded"
     claims, covers = (sound.count(f'\\FLAVOR "{flavour}"') for flavour in ("assert", "cover"))
-    return Report([f"{proof.name:<18}{kind:<14}{claims:>3} assertions, {covers} covers, planted fault found"])
+    return Report(
+        [f"{proof.name:<18}unbounded  {claims:>3} assertions, {covers} covers, planted fault found"]
+    )
 
 
 def run(folder: Path, names: Sequence[str] = ()) -> Report:
