@@ -14,7 +14,8 @@ from rcaam.golden.layout.geometry import PROFILES, Geometry
 
 _ONE_BLOCK = Buffer(beats=256, wide=False)
 _12F = Geometry(rows=256, lanes=1, slots=2)
-# The 12F runs out of LUTs first, so the two-word tables go in flip-flops and the board's queues in block RAM.
+# The 12F runs out of LUTs first, so the two-word tables go in flip-flops and the link's queue in block RAM.
+# A block RAM would be too slow for the queue before the core, so that is a single register.
 _FEWEST_LUTS = replace(
     ECP5,
     board_rules=(
@@ -38,7 +39,7 @@ _BOARDS = {
     ),
     "ulx3s-45f": ("45F", {"default": Build(PROFILES["default"], 130, 16 * BLOCK_BYTES)}),
     "ulx3s-25f": ("25F", {"default": Build(Geometry(), 130, 3 * BLOCK_BYTES, _ONE_BLOCK)}),
-    "ulx3s-12f": ("12F", {"default": Build(_12F, 100, 7 * BLOCK_BYTES, _ONE_BLOCK)}),
+    "ulx3s-12f": ("12F", {"default": Build(_12F, 100, 7 * BLOCK_BYTES, replace(_ONE_BLOCK, ahead=1))}),
 }
 
 # The ESP32 may reboot the board unless its gpio0 is high. That pin is L2 up to v3.0.8 and F1 from v3.1.6,

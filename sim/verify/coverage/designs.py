@@ -1,6 +1,5 @@
 """Top levels that count their cover points."""
 
-import re
 from collections.abc import Callable
 from fractions import Fraction
 
@@ -20,8 +19,6 @@ CLOCKS_A_BIT = 8
 QUEUE_BYTES = 16
 _ROM = protocol.expect(protocol.LINK, id=0).stored()
 _SCRIPTS = (8 * protocol.read(protocol.LINK).stored() + _ROM).ljust(128, b"\0") + _ROM[::-1]
-_WAKE_UP = re.compile(r"^ *if \(\\\$auto\$verilog_backend.*\) begin end\n", re.MULTILINE)
-"""Yosys adds this dead branch to each combinational block, so that simulators run it at time 0."""
 
 
 def small_link() -> Link:
@@ -48,15 +45,10 @@ class Covered(wiring.Component):
         return m
 
 
-def live(design: wiring.Component) -> str:
-    """As Verilog in which every branch can be taken."""
-    return _WAKE_UP.sub("", convert(design))
-
-
 def covered(unit: wiring.Component, points: Callable[[Module, wiring.Component, Inside], Points]) -> str:
     """The unit as Verilog with the same ports, and a labelled `cover property` for each point."""
     design = Covered(unit, points)
-    verilog = live(design)
+    verilog = convert(design)
     counters = "".join(
         f"  {name}: cover property (@(posedge clk) hit[{k}]);\n" for k, name in enumerate(design.names)
     )

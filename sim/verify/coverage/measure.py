@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from rcaam.hdl.core import Core
+from rcaam.hdl.verilog import convert
 from rcaam.sim import runner
 from rcaam.sim.benches.designs import GEOMETRIES
 from rcaam.sim.benches.scenarios import everything
@@ -46,6 +47,8 @@ def judge(
     report = Report([f"{hits:>9,}  {name}" for name, hits in sorted(named.items())])
     report.lines += [f"{design}: {len(+named)} of {len(named)} cover points"] * bool(named)
     report.failures += [f"no bench reaches {name}" for name, hits in named.items() if not hits]
+    # Yosys gives each combinational block a dead branch, so that simulators run it at time 0.
+    lines = Counter({place: hits for place, hits in lines.items() if "$auto$" not in source[place[0] - 1]})
     if lines:
         missed = sorted(place for place, hits in lines.items() if not hits)
         share = 1 - len(missed) / len(lines)
@@ -79,7 +82,7 @@ def _link(seed: int, folder: Path) -> Report:
 
 def _board(seed: int, folder: Path) -> Report:
     """All of the top level that is outside the core."""
-    verilog, lines = designs.live(desk.rig()), Counter[tuple[int, str, str]]()
+    verilog, lines = convert(desk.rig()), Counter[tuple[int, str, str]]()
     (folder / "board.v").write_text(verilog)
 
     def count(name: str, board: desk.Desk) -> None:
