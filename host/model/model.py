@@ -278,7 +278,7 @@ def _through(front_end: FrontEnd, samples: NDArray[np.floating]) -> Floats:
 def _each_at_its_length(front_end: FrontEnd, schema: Schema, samples: NDArray[np.floating]) -> Floats:
     """Without the zeros at its end, a recording has the same features whatever else is in its batch."""
     channels = samples.reshape(len(samples), schema.planes, -1)
-    lengths = channels.shape[2] - channels.any(axis=1)[:, ::-1].argmax(axis=1)
+    lengths = channels.shape[2] - np.argmax(channels[:, :, ::-1].any(axis=1), axis=1)
     groups = [np.flatnonzero(lengths == length) for length in np.unique(lengths)]
     parts = [
         _through(front_end, channels[rows, :, : lengths[rows[0]]].reshape(len(rows), -1)) for rows in groups

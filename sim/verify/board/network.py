@@ -129,7 +129,7 @@ def flood(d: Desk) -> None:
         d.ethernet.restart(protocol.read(protocol.LINK), 0)
         stuck = d.ethernet.datagram(ENVELOPE.pack(Purpose.DATA, d.ethernet.ticket, 0) + _NO_RESULT)
         pings = [sound_frame(d, "ping", 9) for _ in range(2 * SLOTS)]
-        refusal, *heard = exchange(d, [frames.on_the_wire(frame) for frame in (stuck, *pings)])
+        refusal, *heard = exchange(d, [frames.on_the_wire(frame) for frame in (bytes(stuck), *pings)])
         d.ethernet.ticket = ENVELOPE.unpack_from(frames.payload_of(frames.off_the_wire(refusal)))[2]
         require(heard == list(map(owed, pings[: SLOTS - 1])), "the slots hold other frames than the first")
 
