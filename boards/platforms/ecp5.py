@@ -10,6 +10,7 @@ from amaranth.build import Platform
 from amaranth.lib import io
 
 from rcaam.boards.cells import ecp5_ram
+from rcaam.boards.platforms import carries
 from rcaam.boards.platforms.floorplan import Site
 from rcaam.boards.platforms.target import COPIES, QUEUES, SLOW_PARTS, Area, Family, Rule
 from rcaam.golden.errors import InputError
@@ -30,6 +31,8 @@ _SIZES = {
 }
 _PACKAGES = {"BG": "CABGA", "MG": "CSFBGA", "TG": "TQFP"}
 _BLOCKS = {"EBR": "DP16KD", "MULT18": "MULT18X18D"}
+_MAPPING = "+&scorr;&sweep;&dc2;&dch,-f;&if,{W},-t;&mfs"
+"""For ABC. `-t` keeps each path short; otherwise it lets every one grow as long as the longest."""
 _PREAMBLE, _CONTROL, _MULTIBOOT = b"\xff\xff\xbd\xb3", b"\x22\0\0\0", 1 << 20
 """A bitstream's start, the command that sets its control register, and the flag for a second design."""
 
@@ -115,8 +118,9 @@ def _router_flags(platform: Platform) -> list[str]:
     variant, size = _part(platform)
     device = f"--{size}k" if variant == "U" else f"--{variant.lower()}-{size}k"
     package = _PACKAGES.get(platform.package[:2], platform.package[:2]) + platform.package[2:]
-    # The static placer takes a sixth less wire than the usual one.
-    return [device, "--package", package, "--speed", platform.speed, "--placer", "static", "--textcfg"]
+    # The static placer takes a sixth less wire than the usual one. Nets that are too slow are routed again.
+    effort = ["--placer", "static", "--tmg-ripup"]
+    return [device, "--package", package, "--speed", platform.speed, *effort, "--textcfg"]
 
 
 def _sites(platform: Platform) -> list[Site]:
@@ -146,7 +150,7 @@ ECP5 = Family(
     ),
     # ABC lets every path grow as long as its module's longest, so a slow part must not share the core's.
     board_rules=(Rule("setattr -mod -set keep_hierarchy 1", SLOW_PARTS),),
-    synthesis="synth_ecp5 -nowidelut",
+    synthesis=f'scratchpad -set abc9.script "{_MAPPING}"; synth_ecp5 -nowidelut',
     constraints="lpf",
     router="nextpnr_ecp5",
     router_flags=_router_flags,
@@ -159,4 +163,5 @@ ECP5 = Family(
     pll=solve_pll,
     is_lone_design=_is_lone_design,
     block_ram=ecp5_ram.block_ram,
+    trim=carries.trim,
 )

@@ -7,13 +7,15 @@ that stretch those little. No name is looked at, so any geometry and any new par
 """
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple, TypedDict
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse.linalg import splu
+from scipy.spatial.distance import cdist
 
+from rcaam.boards.platforms.netlist import Cell
 from rcaam.golden.errors import ToolError
 
 _WIDEST_NET = 400
@@ -24,15 +26,8 @@ _STIFFEST = 10_000
 """Springs are rounded to whole numbers up to this, so that every machine anneals alike."""
 _MOVES_A_BLOCK = 600
 _COOLING = 1e-4
-
-
-class Cell(TypedDict):
-    """Of a Yosys JSON netlist."""
-
-    type: str
-    attributes: dict[str, str]
-    connections: dict[str, list[int | str]]
-    """A number is a net, and a string a constant."""
+_PLANS = 8
+"""One annealing can freeze with whole engines in the wrong corners, which no seed of nextpnr mends."""
 
 
 class Site(NamedTuple):
@@ -59,7 +54,10 @@ def pin(cells: Mapping[str, Cell], sites: Sequence[Site]) -> None:
         places[own] = free[: sum(own)]
     stiffness = np.zeros((len(sites), len(sites)))
     stiffness[np.ix_(places, places)] = springs(every, blocks)
-    moved = _anneal(stiffness, np.array([(site.x, site.y) for site in sites], float), types, places)
+    points = np.array([(site.x, site.y) for site in sites], float)
+    squares = cdist(points, points, "sqeuclidean")
+    plans = (_anneal(stiffness, points, types, places, seed) for seed in range(_PLANS))
+    moved = min(plans, key=lambda plan: (stiffness * squares[np.ix_(plan, plan)]).sum())
     for block, place in zip(blocks, places, strict=True):
         every[block]["attributes"]["BEL"] = sites[moved[place]].name
 
@@ -94,9 +92,10 @@ def _anneal(
     points: NDArray[np.float64],
     types: NDArray[np.str_],
     blocks: NDArray[np.intp],
+    seed: int,
 ) -> NDArray[np.intp]:
     """The site to which each site's block should move, to lower the sum of stiffness times length squared."""
-    rng, totals = np.random.default_rng(0), stiffness.sum(axis=1)
+    rng, totals = np.random.default_rng(seed), stiffness.sum(axis=1)
     sites, points = np.arange(len(points)), points.copy()
     squares, pulls = (points**2).sum(axis=1), stiffness @ points
     barred = {kind: np.where(types == kind, 0, np.inf) for kind in np.unique(types)}

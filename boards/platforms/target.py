@@ -11,6 +11,7 @@ from amaranth.lib import io
 from rcaam.boards.gateware.marks import BOARD_QUEUE, SLOW
 from rcaam.boards.gateware.replay import Buffer
 from rcaam.boards.platforms.floorplan import Site
+from rcaam.boards.platforms.netlist import Netlist
 from rcaam.golden.errors import InputError
 from rcaam.golden.layout.geometry import Geometry
 from rcaam.hdl.parts.ram import BlockRam
@@ -91,6 +92,8 @@ class Family:
     """Whether a flash that starts so holds one bitstream, and no bootloader that leads on to others."""
     block_ram: Callable[[BlockRam], Module | None] = lambda _: None
     """The family's own cells for a `BlockRam`, where they are better than what Yosys infers."""
+    trim: Callable[[Netlist], None] = lambda _: None
+    """Takes out of Yosys's netlist what nextpnr would only waste cells on."""
 
 
 @dataclass(frozen=True)
