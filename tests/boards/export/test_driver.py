@@ -24,7 +24,7 @@ from rcaam.golden.encoders import (
     Sampler,
     Thermometer,
 )
-from rcaam.golden.encoders.projection import MAX_DIRECTIONS, _shift, random_frame
+from rcaam.golden.encoders.projection import MAX_DIRECTIONS, least_shift, random_frame
 from rcaam.golden.encoders.sampler import MAX_SAMPLES
 from rcaam.golden.layout import packets, registers
 from rcaam.golden.layout.geometry import PROFILES, Geometry
@@ -134,7 +134,9 @@ def encoders():
         np.full(MAX_DIRECTIONS, -131071),
     )
     second = np.array([[127], [-127]]).repeat(MAX_DIRECTIONS, axis=1)
-    found["deepest"] = Projection("projection", sampler, first, bias, _shift(sampler, first, bias), second)
+    found["deepest"] = Projection(
+        "projection", sampler, first, bias, least_shift(sampler, first, bias), second
+    )
     longest = Sampler.plain(MAX_SAMPLES, "standard")
     found["longest"] = Thermometer(
         "thermometer", longest, np.array([0, 1, MAX_SAMPLES - 1]), np.array([131071, -512, 0])
