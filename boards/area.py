@@ -26,12 +26,13 @@ def estimate(design: Design) -> Area:
         return min(ceil(depth / deep) * ceil(width / wide) for deep, wide in shapes)
 
     engine = (
-        blocks(g.groups + g.plane_groups, g.lanes * layouts.entry.size)
-        + blocks(g.rows, g.bits)
+        blocks(g.rows, g.bits)
         + g.lanes * blocks(g.scores, layouts.gain.size)
         + 2 * blocks(layouts.weight_depth, g.lanes * layouts.weight.size)
     )
-    bram = g.engines * engine + blocks(build.rom_bytes, 8) + blocks(2 * build.buffer.beats, 32)
+    sweeper = blocks(g.groups + g.plane_groups, g.lanes * layouts.entry.size)
+    bram = g.engines * engine + len(g.teams) * sweeper
+    bram += blocks(build.rom_bytes, 8) + blocks(2 * build.buffer.beats, 32)
     lut4 = 2500 + g.engines * (1900 + g.bits * (24 + 4.9 * g.lanes))
     ff = 1500 + g.engines * (1200 + g.bits * (19 + 3.2 * g.lanes))
     dsp = 0

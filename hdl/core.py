@@ -1,6 +1,9 @@
 """The associative memory, as a component."""
 
-from amaranth import Cat, Module, Mux, ResetInserter, Signal, Value, signed
+from collections.abc import Callable
+from functools import partial
+
+from amaranth import Cat, Module, Mux, ResetInserter, ResetSignal, Signal, Value, signed
 from amaranth.build import Platform
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
@@ -10,10 +13,12 @@ from rcaam.golden.layout.geometry import PROFILES, Geometry
 from rcaam.golden.layout.packets import RESULT, SAMPLE_BITS
 from rcaam.golden.layout.transactions import WRITE_DELAY
 from rcaam.hdl.engine.ring import Engine
+from rcaam.hdl.engine.sweeper import Sweeper
 from rcaam.hdl.events.detector import Detector
 from rcaam.hdl.layouts import BEAT, Layouts, struct
 from rcaam.hdl.parts.queue import Queue
-from rcaam.hdl.parts.registers import delay, local_copy
+from rcaam.hdl.parts.registers import Clearer, delay, local_reset
+from rcaam.hdl.parts.relay import Relay
 from rcaam.hdl.shell.control import CONTROL, RegisterFile
 from rcaam.hdl.shell.dealer import Dealer
 from rcaam.hdl.shell.entrance import Entrance
@@ -33,12 +38,21 @@ LISTENING_PORTS = {
 """What a core with `events` has besides."""
 
 
+def _through(
+    m: Module, source: stream.Interface, cleared: Clearer, name: str, buffer: Queue | Relay
+) -> stream.Interface:
+    """The stream, once it has passed through a buffer."""
+    m.submodules[name] = cleared(buffer)
+    wiring.connect(m, source, buffer.i)
+    return buffer.o
+
+
 class Core(wiring.Component):
     """Queries in, results out and in order, and a control port that loads the model.
 
         samples -> [detector] -+                                       +-> [detector] -> events
                       queries -+-> [stages] -> intake -> engines -> merger -+-> results
-        control -> registers -> loader, [learner] -> dealer -> engines
+        control -> registers -> loader, [learner] -> dealer -> engines -> sweepers
 
     The parts in brackets are there if the geometry asks for them. No query is taken without a model, and
     reset forgets it. `rcaam.golden.layout` defines the registers, the image and the packets, and its
@@ -56,6 +70,7 @@ class Core(wiring.Component):
         self.gate = Gate()
         self.intake = Intake(layouts)
         self.engines = [Engine(layouts) for _ in range(geometry.engines)]
+        self.sweepers = [Sweeper(layouts, len(team)) for team in geometry.teams]
         self.merger = Merger(layouts)
         self.learner = Learner(layouts) if geometry.learning else None
         self.entrance = Entrance(layouts) if geometry.samples else None
@@ -91,15 +106,13 @@ class Core(wiring.Component):
             gate.flush.eq(registers.flush),
         ]
 
-        flush = registers.flush | gate.cut
-        engine_flushes = [flush]
-        if len(self.engines) > 1:  # they span the chip, so each is flushed a clock later, from close by
-            engine_flushes = [local_copy(m, flush, f"flush{index}") for index in range(len(self.engines))]
-            flush = flush | delay(m, flush, name="flushed")
+        flush, cleared = self._flush(m, platform)
         settings = self._settings(m)
         self._shell(m, settings, flush)
-        for index, engine_flush in enumerate(engine_flushes):
-            self._engine(m, index, settings, engine_flush, flush)
+        for index in range(len(self.engines)):
+            self._engine(m, index, settings, cleared(f"engine{index}"), flush)
+        for index in range(len(self.sweepers)):
+            self._sweeper(m, index, settings, cleared(f"sweeper{index}"))
         if self.learner:
             self._learning(m, self.learner)
         if self.detector:
@@ -110,6 +123,17 @@ class Core(wiring.Component):
     def _door(self) -> wiring.Component:
         """The unit that takes the packets."""
         return self.entrance or self.intake
+
+    def _flush(self, m: Module, platform: Platform | None) -> tuple[Value, Callable[[str], Clearer]]:
+        """What empties the shell, and what empties the engine or sweeper of each name."""
+        flush = self.registers.flush | self.gate.cut
+        if not self.layouts.spread:
+            return flush, lambda _: ResetInserter(flush)
+        # Each engine is cleared a clock later, from close by, and the shell stays clear until then.
+        clear = flush | ResetSignal(allow_reset_less=True)
+        return delay(m, self.registers.flushing | clear, name="flushed"), partial(
+            local_reset, m, platform, clear
+        )
 
     def _settings(self, m: Module) -> data.View:
         """The model's, and the options that were there when the core was last empty."""
@@ -157,10 +181,10 @@ class Core(wiring.Component):
                 entrance.issued.eq(intake.ticket),
             ]
 
-    def _engine(self, m: Module, index: int, settings: data.View, own_flush: Value, flush: Value) -> None:
+    def _engine(self, m: Module, index: int, settings: data.View, cleared: Clearer, flush: Value) -> None:
         engine, source = self.engines[index], self.merger.sources[index]
         results = engine.results
-        m.submodules[f"engine{index}"] = ResetInserter(own_flush)(engine)
+        m.submodules[f"engine{index}"] = cleared(engine)
         m.d.comb += [
             engine.settings.eq(settings),
             engine.load.eq(self.dealer.load),
@@ -169,13 +193,24 @@ class Core(wiring.Component):
         m.d.sync += self.intake.vacated[index].eq(
             results.valid & results.ready & results.payload.last & ~flush
         )
-        if len(self.engines) > 1:
+        if self.layouts.spread:
             # Results wait here, not in their slots, while another engine has a slow query.
             backlog = Queue(BEAT, 2 * self.geometry.slots)
-            m.submodules[f"backlog{index}"] = ResetInserter(flush)(backlog)
-            wiring.connect(m, results, backlog.i)
-            results = backlog.o
+            results = _through(m, results, cleared, f"backlog{index}", backlog)
+            results = _through(m, results, cleared, f"result_relay{index}", Relay(BEAT))
         wiring.connect(m, results, source)
+
+    def _sweeper(self, m: Module, index: int, settings: data.View, cleared: Clearer) -> None:
+        sweeper, team = self.sweepers[index], self.geometry.teams[index]
+        m.submodules[f"sweeper{index}"] = cleared(sweeper)
+        m.d.comb += [sweeper.settings.eq(settings), sweeper.store.eq(self.engines[team[0]].store)]
+        for number, jobs, step in zip(team, sweeper.jobs, sweeper.steps, strict=True):
+            engine = self.engines[number]
+            offered = engine.jobs
+            if self.layouts.spread:
+                offered = _through(m, offered, cleared, f"job_relay{number}", Relay(self.layouts.job))
+            wiring.connect(m, offered, jobs)
+            m.d.comb += [engine.step.eq(step), engine.rows.eq(sweeper.rows)]
 
     def _learning(self, m: Module, learner: Learner) -> None:
         registers, dealer, intake = self.registers, self.dealer, self.intake

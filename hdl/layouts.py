@@ -7,6 +7,7 @@ a query past the correlators.
 
 from enum import IntEnum
 
+from amaranth import signed
 from amaranth.lib.data import ArrayLayout, StructLayout
 from amaranth.utils import ceil_log2
 
@@ -84,7 +85,7 @@ class Layouts:
         self.lane = ceil_log2(g.lanes)
         self.group = index_bits(g.groups)
         self.address = index_bits(g.groups + g.plane_groups)
-        """Of the correlators' memory, which has the GI planes straight after the rows."""
+        """Of the sweeper's memory, which has the GI planes straight after the rows."""
         self.distance = g.bits.bit_length()
         self.score = index_bits(g.scores)
         self.beat = index_bits(max(g.beats, g.groups if g.analog else 0))
@@ -97,6 +98,8 @@ class Layouts:
         """Groups of weights that an engine holds, over all its slots."""
         self.tickets = g.slots * (2 * g.engines if g.engines > 1 else 1)
         """Queries that may wait for their turn to leave, in slots or in the engines' backlogs."""
+        self.spread = int(g.engines > 1)
+        """Several engines span the chip, so the longest paths get this many more registers."""
         self._model()
         self._shell()
         self._sweep()
@@ -136,6 +139,14 @@ class Layouts:
                 "retired": int(g.learning),  # it takes no part in a recall
             }
         )
+        self.store = StructLayout(
+            {
+                "lanes": g.lanes,  # write to these lanes
+                "address": self.address,  # of this group
+                "entry": self.entry,
+            }
+        )
+        """An entry on its way to the sweeper's memory."""
         self.weight = StructLayout({"cost": g.cost_bits, "negative": 1})
         """A cost of all ones is a weight of zero."""
         self.gain = StructLayout({"first": self.weight, "later": self.weight})
@@ -147,7 +158,7 @@ class Layouts:
                 "is_head": 1,  # the word is an entry's `ENTRY` word
                 "is_bits": self.words,  # which word of the entry's bits it is
                 "to_mask": 1,  # the entry is complete, and is the mask
-                "to_lane": g.lanes,  # it is complete, and goes to this lane of the correlators
+                "to_lane": g.lanes,  # it is complete, and goes to this lane of the sweeper
                 "to_rows": 1,  # and it is a row, so the weighted sum needs it too
                 "to_gains": 1,  # the word is a gain
                 "fetch": int(g.learning),  # read a row back
@@ -284,7 +295,7 @@ class Layouts:
 
     def _sum(self) -> None:
         lanes = self.geometry.lanes
-        self.linear = StructLayout({"magnitude": HARDWARE.weight_bits, "negative": 1})
+        self.linear = signed(HARDWARE.weight_bits + 1)
         """A weight as the adders take it."""
         self.terms = StructLayout(
             {

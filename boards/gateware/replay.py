@@ -88,12 +88,10 @@ class Replay(wiring.Component):
         self._store(m, fifo, mode.record, delay(m, taken, reset=True, name="returned"))
 
         answered = self.delivered & self.result.last
+        holds, frees = taken & queries.payload.last & mode.single, self.run | answered & mode.single
+        m.d.sync += held.eq(self.mode & asked.record | ~self.mode & (held | holds) & ~frees)
         with m.If(self.mode):
-            m.d.sync += [mode.eq(asked), held.eq(asked.record)]
-        with m.Elif(self.run | answered & mode.single):
-            m.d.sync += held.eq(0)
-        with m.Elif(taken & queries.payload.last & mode.single):
-            m.d.sync += held.eq(1)
+            m.d.sync += mode.eq(asked)
         self._measure(m, answered, mode.timing)
         return m
 

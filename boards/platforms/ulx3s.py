@@ -24,7 +24,6 @@ _FEWEST_LUTS = replace(
         Rule('setattr -set ram_style "block"', BOARD_QUEUES),
         Rule("setparam -set RD_COLLISION_X_MASK 1'1", BOARD_QUEUES),
     ),
-    synthesis=f"scratchpad -copy abc9.script.default.area abc9.script; {ECP5.synthesis}",
 )
 
 # Board: device, and for each profile its geometry, clock in MHz, ROM and query buffer.
@@ -33,7 +32,7 @@ _BOARDS = {
         "85F",
         {
             "default": Build(PROFILES["default"], 130, 16 * BLOCK_BYTES),
-            "fast": Build(PROFILES["fast"], 125, 5 * BLOCK_BYTES),
+            "fast": Build(PROFILES["fast"], 132.5, 5 * BLOCK_BYTES),
             "analog": Build(PROFILES["analog"], 110, 24 * BLOCK_BYTES),
         },
     ),

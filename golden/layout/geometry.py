@@ -47,7 +47,7 @@ class Geometry:
     lanes: int = 4
     """Rows that an engine correlates in one clock."""
     engines: int = 1
-    """Each has its own copy of the model, and a query goes to the next that has room."""
+    """Each recalls queries of its own, and a query goes to the next that has room."""
     slots: int = 16
     """Queries in flight in an engine. A library of more than 32 x `lanes` rows may get fewer."""
     cost_bits: int = 17
@@ -72,6 +72,8 @@ class Geometry:
     """Convolution features that are counted at once. 0 leaves convolution out."""
     events: bool = False
     """Can listen: take a free-running stream of samples, and report the events in it."""
+    sharing: int = 1
+    """The most engines that sweep one copy of the rows together. It saves block RAMs."""
 
     def __post_init__(self) -> None:
         for name, low, high, step in (
@@ -80,6 +82,7 @@ class Geometry:
             ("labels", 1, MAX_LABELS, 1),
             ("lanes", 1, SCORES_A_BEAT if self.analog else 16, 1),
             ("engines", 1, 8, 1),
+            ("sharing", 1, 8, 1),
             ("slots", 2, 32, 1),
             ("cost_bits", MIN_COST_BITS, MAX_COST_BITS, 1),
             ("gi_labels", 1, MAX_LABELS, 1),
@@ -112,6 +115,11 @@ class Geometry:
         return -(-min(self.gi_labels, self.labels) // self.lanes) * GI_PLANES
 
     @property
+    def teams(self) -> list[range]:
+        """The numbers of the engines that share each copy of the rows."""
+        return [range(self.engines)[at : at + self.sharing] for at in range(0, self.engines, self.sharing)]
+
+    @property
     def beats(self) -> int:
         """Of the widest query."""
         return -(-self.bits // BEAT_BITS)
@@ -127,7 +135,8 @@ class Geometry:
         `rows` counts the retired ones as well, if there are any.
         """
         groups = -(-(rows or len(memory.rows)) // self.lanes)
-        one_pass = groups * (self.lanes + 2) + self.plane_groups + _RING_CLOCKS
+        sweeps = self.engines * (groups + self.plane_groups)  # if they all share a sweeper
+        one_pass = sweeps + groups * (self.lanes + 1) + _RING_CLOCKS
         return (memory.settings.limit + 2) * self.slots * one_pass
 
     def check(self, memory: Memory) -> None:
@@ -196,6 +205,6 @@ class Geometry:
 
 PROFILES = {
     "default": Geometry(labels=256, ranking=True, learning=True),
-    "fast": Geometry(rows=128, lanes=5, engines=3),
+    "fast": Geometry(rows=128, lanes=5, engines=4, sharing=2),
     "analog": Geometry(labels=256, ranking=True, learning=True, analog=True, samples=2048, events=True),
 }

@@ -48,7 +48,7 @@ class Accumulators(wiring.Component):
                 "w_score": In(layouts.score),  # at this score
                 "w_gain": In(layouts.gain),  # the gain
                 "arrival": In(layouts.arrival),  # the scores of an `ad` query
-                "step": In(layouts.step),  # from the scheduler
+                "step": In(layouts.step),  # from the sweeper
                 "lanes": In(g.lanes),  # those that hold a row; the others get a weight of zero
                 "distances": In(ArrayLayout(layouts.distance, g.lanes)),  # of the step's rows
                 "updates": Out(ArrayLayout(layouts.update, g.lanes)),  # their new weights

@@ -31,7 +31,7 @@ class Judge(wiring.Component):
         super().__init__(
             {
                 "settings": In(layouts.settings),  # of the model
-                "step": In(layouts.step),  # from the scheduler
+                "step": In(layouts.step),  # from the sweeper
                 "lanes": In(g.lanes),  # those that hold a row
                 "updates": In(ArrayLayout(layouts.update, g.lanes)),  # their new weights
                 "distances": In(ArrayLayout(layouts.distance, g.lanes)),  # from the state

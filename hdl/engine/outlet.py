@@ -9,6 +9,7 @@ from amaranth.utils import exact_log2
 
 from rcaam.golden.layout.geometry import BEAT_BITS, index_bits
 from rcaam.golden.layout.packets import RANKING, RESULT
+from rcaam.hdl.engine.states import States
 from rcaam.hdl.layouts import BEAT, Layouts, struct
 from rcaam.hdl.parts.registers import build, delay, lookup, register
 
@@ -63,8 +64,10 @@ class Outlet(wiring.Component):
         head_done = delay(m, done.bit_select(head, 1), reset=True)
 
         index = Signal(index_bits(g.beats))
-        word = delay(m, self.state.word_select(index, BEAT_BITS))
-        word_valid = delay(m, self.peeking)
+        spread = self.layouts.spread
+        word = delay(m, delay(m, self.state, spread, name="gathered").word_select(index, BEAT_BITS))
+        stale = delay(m, leaving.any(), States.read_delay + spread)  # it is still the last slot's state
+        word_valid = delay(m, delay(m, self.peeking, spread, name="peeked") & ~stale)
         last_word = delay(m, index == settings.last_bit >> exact_log2(BEAT_BITS))
         beat = register(BEAT)
         m.d.comb += results.payload.eq(beat)

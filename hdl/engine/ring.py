@@ -17,6 +17,7 @@ from rcaam.hdl.engine.scheduler import Scheduler
 from rcaam.hdl.engine.stability import StabilityCounter
 from rcaam.hdl.engine.stager import Stager
 from rcaam.hdl.engine.states import States
+from rcaam.hdl.engine.sweeper import Sweeper
 from rcaam.hdl.engine.weigher import Weigher
 from rcaam.hdl.engine.weighted_sum import WeightedSum
 from rcaam.hdl.engine.worklist import Worklist
@@ -27,9 +28,9 @@ from rcaam.hdl.parts.registers import build, delay, local_copy
 class Engine(wiring.Component):
     """A pass is a sweep, a scan and a sum, and the three work on different queries at once.
 
-        scheduler -> correlator -> accumulators -> judge          sweep: rows / lanes clocks
-                     weigher -> worklist                          scan:  rows / lanes clocks
-                     weighted sum -> states -> stability counter  sum:   a clock for each row that joins
+        scheduler -> (sweeper) -> correlator -> accumulators -> judge   sweep: rows / lanes clocks
+                     weigher -> worklist                                scan:  rows / lanes clocks
+                     weighted sum -> states -> stability counter        sum:   a clock for each row that joins
 
     Queries fill the slots in turn, and results leave in the same order. The sender keeps count of the slots.
     """
@@ -53,6 +54,10 @@ class Engine(wiring.Component):
             {
                 "settings": In(layouts.settings),  # of the model
                 "load": In(layouts.load),  # the model, a word at a time
+                "store": Out(layouts.store),  # its entries, for the sweeper
+                "jobs": Out(stream.Signature(layouts.job)),  # for the sweeper
+                "step": In(layouts.step),  # its progress through one
+                "rows": In(data.ArrayLayout(layouts.entry, layouts.geometry.lanes)),  # of that step, later
                 "arrival": In(layouts.arrival),  # the beats of this engine's queries
                 "busy": Out(1),  # no beat may arrive two clocks from now
                 "results": Out(stream.Signature(BEAT)),  # a packet for each query, in order
@@ -71,6 +76,7 @@ class Engine(wiring.Component):
         self._load(m)
         self._sweep(m, settings)
         self._sum(m)
+        wiring.connect(m, self.scheduler.jobs, wiring.flipped(self.jobs))
         wiring.connect(m, self.outlet.results, wiring.flipped(self.results))
         return m
 
@@ -78,9 +84,9 @@ class Engine(wiring.Component):
         stager, target = self.stager, self.stager.target
         m.d.comb += [
             stager.load.eq(self.load),
-            self.correlator.w_lanes.eq(target.to_lane),
-            self.correlator.w_address.eq(target.address),
-            self.correlator.w_entry.eq(stager.entry),
+            self.store.lanes.eq(target.to_lane),
+            self.store.address.eq(target.address),
+            self.store.entry.eq(stager.entry),
             self.weighted_sum.w_enable.eq(target.to_rows),
             self.weighted_sum.w_group.eq(target.address),
             self.weighted_sum.w_lane.eq(target.lane),
@@ -103,25 +109,25 @@ class Engine(wiring.Component):
             self.gi_decoder,
             self.judge,
         )
-        # The clocks after the scheduler's step at which each unit takes it.
-        scored = correlator.delay
+        # The clocks after the sweeper's step at which each unit takes it.
+        spread = self.layouts.spread
+        scored = Sweeper.delay + correlator.delay
         fetched = scored - accumulators.distance_delay
-        weighed = fetched + accumulators.delay
+        weighed = fetched + accumulators.delay + spread
         judged = weighed + judge.delay
-        steps = [self.scheduler.step]
+        steps = [self.step]
         for clock in range(1, judged + 1):
             steps.append(delay(m, steps[-1], name=f"step{clock}"))
         row_lanes, top_plane, bottom_planes = self._occupancy(m, settings, steps[0])
+        retired = Cat(row.retired.any() for row in self.rows)
 
         m.d.comb += [
-            correlator.address.eq(steps[0].address),
+            correlator.rows.eq(self.rows),
             self.states.sweep_slot.eq(steps[0].slot),
             correlator.state.eq(self.states.swept),
             accumulators.step.eq(steps[fetched]),
             accumulators.lanes.eq(
-                delay(
-                    m, row_lanes & ~correlator.retired, fetched - correlator.state_delay, name="lanes_fetched"
-                )
+                delay(m, row_lanes & ~retired, fetched - Sweeper.delay, name="lanes_fetched")
             ),
             accumulators.distances.eq(correlator.distances),
             decoder.opens.eq(steps[scored].opens),
@@ -130,8 +136,8 @@ class Engine(wiring.Component):
             decoder.distances.eq(correlator.distances),
             decoder.labels.eq(correlator.labels),
             judge.step.eq(steps[weighed]),
-            judge.lanes.eq(delay(m, accumulators.lanes, accumulators.delay, name="lanes_weighed")),
-            judge.updates.eq(accumulators.updates),
+            judge.lanes.eq(delay(m, accumulators.lanes, weighed - fetched, name="lanes_weighed")),
+            judge.updates.eq(delay(m, accumulators.updates, spread, name="updates")),
             judge.distances.eq(delay(m, correlator.distances, weighed - scored, name="distances")),
             judge.labels.eq(delay(m, correlator.labels, weighed - scored, name="labels")),
             judge.backgrounds.eq(delay(m, correlator.backgrounds, weighed - scored, name="backgrounds")),

@@ -1,17 +1,17 @@
 """Which query goes past the correlators next."""
 
-from amaranth import Module, Mux, Signal, signed
+from amaranth import Module, Signal
 from amaranth.build import Platform
-from amaranth.lib import wiring
+from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from rcaam.hdl.layouts import Layouts, Task
 from rcaam.hdl.parts.queue import Queue
-from rcaam.hdl.parts.registers import build, delay, register
+from rcaam.hdl.parts.registers import build
 
 
 class Scheduler(wiring.Component):
-    """Queues jobs and turns each into an unbroken run of steps, with no gap between jobs.
+    """Queues an engine's jobs for the sweeper.
 
     A query under way goes before a new one: results leave in order, so the oldest holds up the rest.
     A slot has one job at most, so no queue can overflow.
@@ -24,18 +24,17 @@ class Scheduler(wiring.Component):
         self.layouts = layouts
         super().__init__(
             {
-                "settings": In(layouts.settings),  # of the model
                 "admit": In(1),  # the next slot in turn has a new query
                 "resume": In(layouts.event),  # run a later pass
                 "reviewed": In(1),  # the stability counter has decided
                 "review": In(layouts.job),  # on this job
-                "step": Out(layouts.step),  # for the correlators
+                "jobs": Out(stream.Signature(layouts.job)),  # for the sweeper
             }
         )
 
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
-        layouts, settings = self.layouts, self.settings
+        layouts = self.layouts
         slots = layouts.geometry.slots
         m.submodules.queue = queue = Queue(layouts.job, slots)
         m.submodules.reviews = reviews = Queue(layouts.job, slots)
@@ -45,7 +44,8 @@ class Scheduler(wiring.Component):
         started = Signal(layouts.slot + 1)
         offered = Signal()
         m.d.sync += [admitted.eq(admitted + self.admit), offered.eq(0)]
-        with m.If(((admitted != started) | self.admit) & (queue.level == 0)):
+        passed_on = self.jobs.ready if layouts.spread else 1  # a relay holds the last job until it starts
+        with m.If(((admitted != started) | self.admit) & queue.empty & passed_on):
             m.d.sync += offered.eq(1)
         m.d.comb += queue.i.valid.eq(self.resume.valid | reviews.o.valid | offered)
         with m.If(self.resume.valid):
@@ -58,41 +58,5 @@ class Scheduler(wiring.Component):
             m.d.comb += queue.i.payload.eq(build(m, layouts.job, "first", slot=started, task=Task.FIRST))
             with m.If(offered):
                 m.d.sync += [started.eq(started + 1), offered.eq(0)]
-
-        # `left` counts the steps after the next, so its sign bit says that this step is the last.
-        left = Signal(signed(layouts.address + 1), init=-1)
-        first_plane = delay(m, settings.last_group + 1)
-        rows_left = delay(m, settings.last_group - 1)
-        all_left = delay(m, settings.last_address - 1)
-        planes_left = delay(m, all_left - first_plane)
-        job = queue.o.payload
-        current = register(layouts.job)
-        valid = Signal()
-        opens = register()
-        address = register(layouts.address)
-        m.d.comb += queue.o.ready.eq(left[-1])
-        m.d.sync += opens.eq(left[-1])
-        with m.If(~left[-1]):
-            m.d.sync += [left.eq(left - 1), address.eq(address + 1)]
-        with m.Else():
-            m.d.sync += [
-                valid.eq(queue.o.valid),
-                current.eq(job),
-                address.eq(Mux(job.task == Task.DECODE, first_plane, 0)),
-            ]
-            with m.If(queue.o.valid), m.Switch(job.task):
-                with m.Case(Task.FIRST, Task.LATER):
-                    m.d.sync += left.eq(rows_left)
-                with m.Case(Task.CHECK):
-                    m.d.sync += left.eq(all_left)
-                with m.Case(Task.DECODE):
-                    m.d.sync += left.eq(planes_left)
-        m.d.comb += [
-            self.step.valid.eq(valid),
-            self.step.slot.eq(current.slot),
-            self.step.task.eq(current.task),
-            self.step.address.eq(address),
-            self.step.opens.eq(opens),
-            self.step.closes.eq(left[-1]),
-        ]
+        wiring.connect(m, queue.o, wiring.flipped(self.jobs))
         return m

@@ -61,17 +61,16 @@ class Weigher(wiring.Component):
         write = (self.standing.valid, self.standing.slot, self.standing)
         standing = lookup(m, "standings", layouts.geometry.slots, write=write, read=asking.slot)
         weightless = delay(m, is_zero(standing.best))
-        joins, weights = zip(
-            *(self._linear(m, w, standing.best, weightless) for w in self.scanned), strict=True
+        joins, magnitudes = zip(
+            *(self._magnitude(m, w.cost, standing.best, weightless) for w in self.scanned), strict=True
         )
 
         # One row dominates when all the magnitudes together are less than twice its own. The total
         # starts from the value that makes that limit a carry.
-        magnitudes = [weight.magnitude for weight in weights]
         halves = [delay(m, sum(magnitudes[k::2], Const(0)), name="half") for k in range(2)]
         summing = delay(m, asking, 1 + _HALVED)
         width = HARDWARE.weight_bits + 1
-        total = register(range(2**width + len(weights) * HARDWARE.top_weight))
+        total = register(range(2**width + len(magnitudes) * HARDWARE.top_weight))
         crowded = register()
         carried = total[width:].any()
         crowding = (crowded | carried) & ~summing.opens
@@ -95,8 +94,12 @@ class Weigher(wiring.Component):
             self.terms.lanes.eq(delay(m, lanes, name="lanes_out")),
             self.terms.slot.eq(tag.slot),
             self.terms.group.eq(tag.group),
-            self.terms.weights.eq(delay(m, Cat(weights), _TOTALLED - _WEIGHED, name="weights")),
         ]
+        for lane, (scanned, magnitude) in enumerate(zip(self.scanned, magnitudes, strict=True)):
+            weight = register(layouts.linear, f"weight{lane}")
+            negative = delay(m, scanned.negative, _WEIGHED, name="negative")
+            m.d.sync += weight.eq(Mux(negative, -magnitude, magnitude))
+            m.d.comb += self.terms.weights[lane].eq(delay(m, weight, _TOTALLED - _HALVED, name="weighed"))
         with m.If(dominated):
             m.d.comb += self.terms.ending.eq(Mux(settings.state, Ending.RETIRE, Ending.DISCARD))
         with m.Elif(tag.closes):
@@ -125,30 +128,25 @@ class Weigher(wiring.Component):
         )
         return build(m, layout, "scan", valid=valid, slot=slot, group=group, opens=opens, closes=left[-1])
 
-    def _linear(
-        self, m: Module, weight: data.View, best: Value, weightless: Value
-    ) -> tuple[Value, data.View]:
-        """Whether a row joins the sum, `_JOINED` clocks later, and its linear weight, `_WEIGHED` later."""
+    def _magnitude(self, m: Module, cost: Value, best: Value, weightless: Value) -> tuple[Value, Value]:
+        """Whether a row joins the sum, `_JOINED` clocks later, and its magnitude, `_WEIGHED` later."""
         point, span = HARDWARE.fraction_bits, len(self.settings.reach)
-        behind = register(len(weight.cost))
-        m.d.sync += behind.eq(weight.cost - best)
+        behind = register(len(cost))
+        m.d.sync += behind.eq(cost - best)
         joins = delay(m, ~weightless & (behind[span:] == 0) & (behind[:span] < self.settings.reach))
-        # A table of all the fractions is too deep for one clock, so both of its halves are looked up first.
-        halves = [register(HARDWARE.weight_bits + 1, f"mantissa{half}") for half in range(2)]
-        for half, table in zip(halves, np.split(HARDWARE.mantissas, 2), strict=True):
-            for bit in range(len(half)):
+        # A table of all the fractions is too deep for one clock, so each of its quarters is looked up first.
+        quarters = register(ArrayLayout(HARDWARE.weight_bits + 1, 4), "mantissas")
+        for quarter, table in zip(quarters, np.split(HARDWARE.mantissas, 4), strict=True):
+            for bit in range(len(quarter)):
                 column = sum((int(value) >> bit & 1) << k for k, value in enumerate(table))
-                m.d.sync += half[bit].eq(Const(column, len(table)).bit_select(behind[: point - 1], 1))
-        upper = delay(m, behind[point - 1])
-        # The shift is spread over two clocks too: by up to three octaves, and then by fours.
+                m.d.sync += quarter[bit].eq(Const(column, len(table)).bit_select(behind[: point - 2], 1))
+        which = delay(m, behind[point - 2 : point])
+        # The shift is spread over two clocks too: by one octave, and then by pairs.
         octaves = delay(m, behind[point:span])
-        shifted = delay(m, Mux(upper, halves[1], halves[0]) >> octaves[:2])
-        fours = range(-(-len(shifted) // 4))
-        chosen = delay(m, Cat(joins & (octaves[2:] == k) for k in fours))
-        doubled = reduce(or_, (Mux(chosen[k], shifted[4 * k :], 0) for k in fours))
-        linear = register(self.layouts.linear)
-        m.d.sync += [
-            linear.magnitude.eq(doubled + 1 >> 1),
-            linear.negative.eq(delay(m, weight.negative, _WEIGHED - 1, name="negative")),
-        ]
-        return joins, linear
+        shifted = delay(m, quarters[which] >> octaves[0])
+        pairs = range(-(-len(shifted) // 2))
+        chosen = delay(m, Cat(joins & (octaves[1:] == k) for k in pairs))
+        doubled = reduce(or_, (Mux(chosen[k], shifted[2 * k :], 0) for k in pairs))
+        magnitude = register(HARDWARE.weight_bits)
+        m.d.sync += magnitude.eq(doubled + 1 >> 1)
+        return joins, magnitude

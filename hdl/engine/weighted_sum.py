@@ -5,10 +5,9 @@ from operator import or_
 
 from amaranth import Cat, Const, Module, Mux, Signal, Value, signed
 from amaranth.build import Platform
-from amaranth.lib import data, stream, wiring
+from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from rcaam.golden.recall.arithmetic import HARDWARE
 from rcaam.hdl.layouts import Ending, Layouts
 from rcaam.hdl.parts.ram import BlockRam
 from rcaam.hdl.parts.registers import build, delay, local_copy, register
@@ -70,11 +69,10 @@ class WeightedSum(wiring.Component):
         if g.learning:
             m.d.comb += self.fetched.eq(delay(m, row, name="read_back"))
 
-        term = register(signed(HARDWARE.weight_bits + 1))
+        term = delay(m, weight)
         clear = Signal(init=1)
         total = register(signed(layouts.sum + 1))
         m.d.sync += [
-            term.eq(Mux(weight.negative, -weight.magnitude, weight.magnitude)),
             clear.eq(ends),
             total.eq(Mux(clear, 0, total + term)),
         ]
@@ -96,7 +94,7 @@ class WeightedSum(wiring.Component):
         m.d.comb += self.signs.eq(~delay(m, Cat(below), name="below"))
         return m
 
-    def _pick(self, m: Module) -> tuple[Value, data.View, Value]:
+    def _pick(self, m: Module) -> tuple[Value, Value, Value]:
         """Take the head of the list apart: a clock for each of its rows, then one for its ending.
 
         Gives the row's address, and a clock later its weight and whether it was the ending.

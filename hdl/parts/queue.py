@@ -1,6 +1,6 @@
 """A first-in, first-out queue between two streams."""
 
-from amaranth import Module, Signal
+from amaranth import Cat, Module, Signal
 from amaranth.build import Platform
 from amaranth.hdl import ShapeLike
 from amaranth.lib import stream, wiring
@@ -24,6 +24,7 @@ class Queue(wiring.Component):
                 "i": In(stream.Signature(shape)),  # items in
                 "o": Out(stream.Signature(shape)),  # items out, from registers
                 "level": Out(range(self.depth + 2)),  # items inside
+                "empty": Out(1),  # that is 0, without the adder
             }
         )
 
@@ -40,6 +41,7 @@ class Queue(wiring.Component):
         m.d.comb += [
             self.i.ready.eq(~stored[-1]),
             self.level.eq(stored + self.o.valid),
+            self.empty.eq(~stored.any() & ~self.o.valid),
             writer.en.eq(self.i.valid & self.i.ready),
             writer.addr.eq(tail),
             writer.data.eq(self.i.payload),
@@ -51,10 +53,9 @@ class Queue(wiring.Component):
             m.d.sync += tail.eq(tail + 1)
         with m.If(reader.en):
             m.d.sync += head.eq(head + 1)
-        with m.If(writer.en & ~reader.en):
-            m.d.sync += stored.eq(stored + 1)
-        with m.Elif(reader.en & ~writer.en):
-            m.d.sync += stored.eq(stored - 1)
+        # One adder and no enable: an enable is a longer way round, and `ready` may come from far off.
+        shrinks = reader.en & ~writer.en
+        m.d.sync += stored.eq(stored + Cat(writer.en ^ reader.en, shrinks.replicate(len(stored) - 1)))
         with m.If(free):
             m.d.sync += self.o.valid.eq(stored.any())
         return m

@@ -3,7 +3,20 @@
 Data registers have no reset, which keeps the reset net small. Only `valid` flags and counters have one.
 """
 
-from amaranth import Cat, Module, Signal, Value, tracer
+from typing import TypeAlias
+
+from amaranth import (
+    Cat,
+    ClockDomain,
+    ClockSignal,
+    DomainRenamer,
+    Module,
+    ResetInserter,
+    Signal,
+    Value,
+    tracer,
+)
+from amaranth.build import Platform
 from amaranth.hdl import ShapeLike, ValueLike
 from amaranth.lib import data
 from amaranth.lib.memory import Memory
@@ -14,6 +27,8 @@ ROLE = "rcaam_memory"
 """The attribute that tells a build what a memory is for: "block", "table", "queue" or "worklist"."""
 NO_BYPASS = {"no_rw_check": 1}
 """Tells Yosys that a word read in the clock that writes it is never used."""
+Clearer: TypeAlias = ResetInserter | DomainRenamer
+"""Wraps a unit, so that something besides its domain's reset can clear it."""
 
 
 def register(shape: ShapeLike = 1, name: str | None = None) -> Value:
@@ -49,6 +64,20 @@ def local_copy(m: Module, value: Value, name: str | None = None) -> Value:
     holder.d.sync += held.eq(value)
     holder.d.comb += copy.eq(held)
     return copy
+
+
+def local_reset(m: Module, platform: Platform | None, reset: Value, name: str) -> Clearer:
+    """Clears units a clock after `reset`, from a `local_copy` of it. It must include the domain's own reset.
+
+    On a chip, that copy is then all that clears them, so no net has to span it. Amaranth's simulator would
+    clock the domain that this takes too late, so without a platform the units also keep the domain's reset.
+    """
+    copy = local_copy(m, reset, f"clear_{name}")
+    if platform is None:
+        return ResetInserter(copy)
+    m.domains += (domain := ClockDomain(f"at_{name}", local=True))
+    m.d.comb += [domain.clk.eq(ClockSignal()), domain.rst.eq(copy)]
+    return DomainRenamer(domain.name)
 
 
 def lookup(m: Module, name: str, depth: int, *, write: tuple[Value, Value, Value], read: Value) -> Value:

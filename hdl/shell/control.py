@@ -40,7 +40,8 @@ class RegisterFile(wiring.Component):
                 "start": Out(1),  # it is the `load` command
                 "strobe": Out(1),  # it is a word of an image
                 "lesson": Out(1),  # it is a lesson
-                "flush": Out(1),  # the `flush` command was written a clock ago
+                "flushing": Out(1),  # it is the `flush` command
+                "flush": Out(1),  # it was, a clock ago
                 "options": Out(struct(registers.OPTIONS.word)),  # as last written
             }
         )
@@ -57,7 +58,8 @@ class RegisterFile(wiring.Component):
 
         commanded, command = written(registers.COMMAND), value(registers.COMMAND)
         m.d.comb += [
-            self.flush.eq(delay(m, commanded & command.flush, reset=True, name="flushing")),
+            self.flushing.eq(commanded & command.flush),
+            self.flush.eq(delay(m, self.flushing, reset=True, name="flush_written")),
             self.start.eq(commanded & command.load),
             self.strobe.eq(written(registers.IMAGE)),
             self.lesson.eq(written(registers.LESSON)),

@@ -81,7 +81,7 @@ class Intake(wiring.Component):
         for engine, arrival in enumerate(self.arrivals):
             slot = Signal(layouts.slot, name=f"slot{engine}")
             used = Signal(len(capacity), name=f"used{engine}")
-            filled = admitted & chosen[engine]
+            filled = delay(m, taken & last & turn[engine], reset=True, name=f"filled{engine}")
             m.d.sync += [
                 slot.eq(slot + filled),
                 used.eq(used + filled - self.vacated[engine]),

@@ -1,7 +1,5 @@
 """The top levels that the benches drive."""
 
-from functools import reduce
-
 from amaranth import Module
 from amaranth.build import Platform
 from amaranth.lib import wiring
@@ -14,6 +12,7 @@ from rcaam.hdl.engine.accumulators import Accumulators, is_pass
 from rcaam.hdl.engine.correlator import XnorCorrelator
 from rcaam.hdl.engine.gi_decoder import GiDecoder
 from rcaam.hdl.engine.stability import StabilityCounter
+from rcaam.hdl.engine.sweeper import Sweeper
 from rcaam.hdl.engine.weigher import Weigher
 from rcaam.hdl.engine.weighted_sum import WeightedSum
 from rcaam.hdl.engine.worklist import Worklist
@@ -28,6 +27,7 @@ ODD = Geometry(
     gi_labels=5,
     lanes=3,
     engines=2,
+    sharing=2,
     slots=4,
     ranking=True,
     learning=True,
@@ -57,6 +57,13 @@ GEOMETRIES = {"odd": ODD, "sampling": SAMPLING, **PROFILES}
 POPCOUNT_WIDTHS = (1, 2, 37, 300, 1024)
 
 
+def expose(m: Module, inner: wiring.Component, outer: wiring.Component | wiring.PureInterface) -> None:
+    """Join each port of `inner` to the one of the same name on what is round it."""
+    twins = {path: port for path, _, port in outer.signature.flatten(outer)}
+    for path, member, port in inner.signature.flatten(inner):
+        m.d.comb += port.eq(twins[path]) if member.flow == wiring.In else twins[path].eq(port)
+
+
 class SideBySide(wiring.Component):
     """Units that are not connected to each other, so that one build serves all their benches."""
 
@@ -68,7 +75,7 @@ class SideBySide(wiring.Component):
         m = Module()
         for name, unit in self.units.items():
             m.submodules[name] = unit
-            wiring.connect(m, unit, wiring.flipped(getattr(self, name)))
+            expose(m, unit, getattr(self, name))
         return m
 
 
@@ -81,6 +88,7 @@ class Units(SideBySide):
             {
                 **{f"popcount{width}": Popcount(width) for width in POPCOUNT_WIDTHS},
                 "least": Least(StructLayout({"key": 3, "name": 8}), 5),
+                "sweeper": Sweeper(layouts, 3),
                 "correlator": XnorCorrelator(layouts),
                 "accumulators": Accumulators(layouts),
                 "weigher": Weigher(layouts),
@@ -108,13 +116,6 @@ def probe_signature(layouts: Layouts) -> wiring.Signature:
     )
 
 
-def expose(m: Module, inner: wiring.Component, outer: wiring.Component) -> None:
-    """Join each port of `inner` to the one of the same name on the component round it."""
-    for path, member, port in inner.signature.flatten(inner):
-        twin = reduce(getattr, path, outer)
-        m.d.comb += port.eq(twin) if member.flow == wiring.In else twin.eq(port)
-
-
 class ProbedCore(wiring.Component):
     """A core, with a view of each engine's accumulators and linear weights."""
 
@@ -130,7 +131,7 @@ class ProbedCore(wiring.Component):
         for probe, engine in zip(self.probes, core.engines, strict=True):
             m.d.comb += [
                 probe.step.eq(engine.judge.step),
-                probe.updates.eq(engine.accumulators.updates),
+                probe.updates.eq(engine.judge.updates),
                 probe.events.admit.eq(engine.scheduler.admit),
                 probe.events.sweep.eq(engine.judge.step.valid & is_pass(engine.judge.step.task)),
                 probe.events.push.eq(engine.weigher.push),

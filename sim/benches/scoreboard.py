@@ -58,8 +58,7 @@ class WeightWatcher:
 
     def _weights(self, engine: int, terms: data.Const) -> None:
         query = self.occupant[engine, terms.slot]
-        weights = [-weight.magnitude if weight.negative else weight.magnitude for weight in terms.weights]
-        self._compare(query, self.swept[query], terms.group, "weights", weights, None)
+        self._compare(query, self.swept[query], terms.group, "weights", list(terms.weights), None)
         self.weighed[query] += terms.ending != Ending.NONE
 
     def _compare(

@@ -75,23 +75,59 @@ async def least(dut: Dut) -> None:
 
 
 @cocotb.test
+async def sweeper(dut: Dut) -> None:
+    """Three engines get their own jobs' steps and rows, in order, and only passes run side by side."""
+    ports, unit, rng = await start(dut, "sweeper")
+    groups, depth, seats = 3, 3 + GI_PLANES, range(len(unit.jobs))
+    spans = {Task.CHECK: range(depth), Task.DECODE: range(groups, depth), Task.REPORT: range(1)}
+    ports["settings"] = {"last_group": groups - 1, "last_address": depth - 1}
+    rows = [[number(row) for row in group] for group in cases.coins(rng, depth, LANES, ODD.bits)]
+    for group, lane in np.ndindex(depth, LANES):
+        ports["store"] = {"lanes": 1 << lane, "address": group, "entry": {"bits": rows[group][lane]}}
+        await ports.edge
+    ports["store"] = {}
+
+    owed: list[deque[tuple[int, int, int, bool, bool]]] = [deque() for _ in seats]
+    reading: deque[int | None] = deque([None] * unit.delay)
+    together = 0
+    for clock in range(900):
+        for seat in seats:
+            if not ports[f"jobs.{seat}.valid"] or ports[f"jobs.{seat}.ready"]:
+                task = Task(rng.choice([*Task, Task.FIRST, Task.LATER]))
+                ports[f"jobs.{seat}.payload"] = {"slot": int(rng.integers(ODD.slots)), "task": task}
+                ports[f"jobs.{seat}.valid"] = clock < 700 and rng.random() < 0.1
+        await ports.edge
+        running = [(seat, step) for seat, step in enumerate(ports["steps"]) if step.valid]
+        for seat, step in running:
+            assert (step.slot, step.task, step.address, step.opens, step.closes) == owed[seat].popleft()
+            assert len(running) == 1 or step.task not in spans
+        together += len(running) > 1
+        reading.append(running[0][1].address if running else None)
+        if (group := reading.popleft()) is not None:
+            assert [row.bits for row in ports["rows"]] == rows[group]
+        for seat in seats:
+            if ports[f"jobs.{seat}.valid"] and ports[f"jobs.{seat}.ready"]:
+                job = ports[f"jobs.{seat}.payload"]
+                span = spans.get(job.task, range(groups))
+                owed[seat] += [(job.slot, job.task, at, at == span[0], at == span[-1]) for at in span]
+    assert together and not any(owed)
+
+
+@cocotb.test
 async def correlator(dut: Dut) -> None:
     ports, unit, rng = await start(dut, "correlator")
-    depth = ODD.groups + ODD.plane_groups
-    rows, labels = cases.coins(rng, depth, LANES, ODD.bits), rng.integers(8, size=(depth, LANES))
-    for group, lane in np.ndindex(depth, LANES):
-        ports["w_lanes"], ports["w_address"] = 1 << lane, group
-        ports["w_entry"] = {"bits": number(rows[group, lane]), "label": {"number": int(labels[group, lane])}}
-        await ports.edge
-    ports["w_lanes"] = 0
-    groups = rng.integers(depth, size=200)
-    states = rows[groups, 0] ^ (rng.random((200, ODD.bits)) < np.linspace(-0.02, 1.02, 200)[:, None])
+    rows, labels = cases.coins(rng, 200, LANES, ODD.bits), rng.integers(8, size=(200, LANES)).tolist()
+    groups = [
+        [{"bits": number(row), "label": {"number": label}} for row, label in zip(*group, strict=True)]
+        for group in zip(rows, labels, strict=True)
+    ]
+    states = rows[:, 0] ^ (rng.random((200, ODD.bits)) < np.linspace(-0.02, 1.02, 200)[:, None])
     found = await ports.pipe(
-        {"address": (0, list(groups)), "state": (unit.state_delay, [number(state) for state in states])},
+        {"rows": (0, groups), "state": (0, [number(state) for state in states])},
         {"distances": unit.delay, "labels": unit.delay},
     )
-    assert [list(group) for group in found["distances"]] == (rows[groups] ^ states[:, None]).sum(2).tolist()
-    assert [[label.number for label in group] for group in found["labels"]] == labels[groups].tolist()
+    assert [list(group) for group in found["distances"]] == (rows ^ states[:, None]).sum(2).tolist()
+    assert [[label.number for label in group] for group in found["labels"]] == labels
 
 
 @cocotb.test
@@ -158,9 +194,7 @@ async def weigher(dut: Dut) -> None:
                 if ports["push"]:
                     terms = ports["terms"]
                     for lane, weight in enumerate(terms.weights):
-                        found[terms.group, lane] = (
-                            (terms.lanes >> lane & 1) * weight.magnitude * (-1) ** weight.negative
-                        )
+                        found[terms.group, lane] = (terms.lanes >> lane & 1) * weight
                     if terms.ending != Ending.NONE:
                         break
             for row, (ours, theirs) in enumerate(zip(found.ravel(), expected.weights, strict=False)):
@@ -177,7 +211,7 @@ async def worklist(dut: Dut) -> None:
     waiting = deque(
         {
             "lanes": 1,
-            "weights": [{"magnitude": name}, {"magnitude": index}, {}],
+            "weights": [name, index, 0],
             "ending": Ending.NONE if index < length - 1 else Ending.DISCARD if discard else Ending.CONTINUE,
         }
         for name, (length, discard) in enumerate(passes)
@@ -195,7 +229,7 @@ async def worklist(dut: Dut) -> None:
         if ready and ports["head.valid"]:
             terms = ports["head.payload"]
             assert terms.single == (terms.ending != Ending.CONTINUE), "only that has a row and an ending"
-            found[terms.weights[0].magnitude].append((terms.weights[1].magnitude, terms.ending, terms.lanes))
+            found[terms.weights[0]].append((terms.weights[1], terms.ending, terms.lanes))
         if found[-1]:
             break
     for (length, discard), entries in zip(passes, found, strict=True):
@@ -216,12 +250,11 @@ async def weighted_sum(dut: Dut) -> None:
         ports["w_enable"] = 0
         for count, expected in enumerate(passes, 1):
             ports["state"] = number(state)
-            junk = {"lanes": 3, "weights": [{"magnitude": 201}] * LANES, "ending": Ending.DISCARD}
+            junk = {"lanes": 3, "weights": [201] * LANES, "ending": Ending.DISCARD}
             entries: list[dict[str, Level]] = [junk] * int(rng.integers(2))
             for group, weights in enumerate(grouped(expected.weights)):
-                linear = [{"magnitude": abs(weight), "negative": int(weight < 0)} for weight in weights]
                 entries.append(
-                    {"group": group, "lanes": number(np.array(weights) != 0) or 1, "weights": linear}
+                    {"group": group, "lanes": number(np.array(weights) != 0) or 1, "weights": weights}
                 )
             entries[-1]["ending"] = Ending.CONTINUE
             for entry in entries:

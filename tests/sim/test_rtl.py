@@ -26,7 +26,7 @@ def test_a_profile_passes_every_scenario(profile):
         player.run(everything(PROFILES[profile], np.random.default_rng(0), thorough=False))
 
 
-@pytest.mark.parametrize(("profile", "cycles", "latency"), [("default", 57, 222), ("fast", 16.7, 210)])
+@pytest.mark.parametrize(("profile", "cycles", "latency"), [("default", 57, 222), ("fast", 13.2, 221)])
 def test_a_profile_is_bit_exact_within_its_cycle_budget(profile, cycles, latency):
     work = aircraft_workload(np.random.default_rng(0))
     with RtlCore(work.memory, PROFILES[profile]) as core:

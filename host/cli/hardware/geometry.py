@@ -12,6 +12,7 @@ SIZES = {
     "labels": "the most labels",
     "lanes": "rows that an engine correlates in one clock",
     "engines": "copies of the whole datapath",
+    "sharing": "engines that sweep one copy of the rows together",
     "slots": "queries in flight in an engine",
     "cost_bits": "the width of a row's accumulator",
     "gi_labels": "the most labels of a model with the gi decoder",

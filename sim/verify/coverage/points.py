@@ -22,7 +22,7 @@ Points = Iterator[tuple[str, Value]]
 
 
 def core(m: Module, unit: Core, inside: Inside) -> Points:
-    """Those inside an engine watch the first. The core needs several engines and lanes, and learning."""
+    """Those inside an engine watch the first. The core needs two that share, several lanes, and learning."""
     for group in (_exits, _decoding, _arithmetic, _stalls, _control, _lessons):
         yield from group(m, unit, inside)
 
@@ -61,7 +61,7 @@ def _decoding(m: Module, unit: Core, inside: Inside) -> Points:
     yield "decode_gi", by_gi & judge.decoded.known
     lag = (
         engine.accumulators.delay - engine.accumulators.distance_delay + judge.delay - engine.gi_decoder.delay
-    )
+    ) + unit.layouts.spread
     yield "decode_gi_none_positive", by_gi & ~delay(m, inside["engine0.gi_decoder.seen"], lag)
     yield "tie_of_gi_outputs", by_gi & delay(m, inside["engine0.gi_decoder.clash"], lag)
     for name, known in (("decode_winner", 1), ("decode_no_winner", 0)):
@@ -114,6 +114,10 @@ def _stalls(m: Module, unit: Core, inside: Inside) -> Points:
         "stall_review_behind_a_resume",
         engine.scheduler.resume.valid & inside.unit("engine0.scheduler.reviews").o.valid,
     )
+    jobs, sweeping = unit.sweepers[0].jobs, Cat(step.valid for step in unit.sweepers[0].steps)
+    yield "sweep_shared", sweeping.all()
+    for seat, (own, other) in enumerate((jobs, jobs[::-1])):
+        yield f"stall_engine{seat}_behind_the_other", own.valid & ~own.ready & other.ready
     done = inside["engine0.outlet.done"]
     yield "stall_behind_an_older_query", done.any() & ~done.bit_select(engine.outlet.peek_slot, 1)
 

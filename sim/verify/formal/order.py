@@ -106,8 +106,11 @@ def _queries(h: Harness, core: Core, inside: Inside, index: int) -> list[_Place]
     promised = arriving + (core.intake.inside & inside["intake.turn"][index])
     h.prove((used == _length(line) + core.intake.vacated[index]) & (used + promised <= _SLOTS))
     line.append(_Place(arriving, ring.arrival.data[:_NUMBER_BITS]))
-    backlog = _queued(h, inside, f"backlog{index}") if len(core.engines) > 1 else ()
-    return [*(_result(h, *place) for place in backlog), *line]
+    if not core.layouts.spread:
+        return line
+    relay = inside.unit(f"result_relay{index}").o
+    waiting = (relay.valid, relay.payload), *_queued(h, inside, f"backlog{index}")
+    return [*(_result(h, *place) for place in waiting), *line]
 
 
 def _lines_agree(h: Harness, core: Core, inside: Inside, answered: Value, due: Value) -> None:
@@ -141,6 +144,7 @@ def in_order(h: Harness, engines: int, on_time: bool = False) -> None:
     core.layouts.tickets = _SLOTS * engines  # with more, the solver takes far longer over the same argument
     core.loader, core.dealer = blank(core.loader), blank(core.dealer)
     core.engines = [_Ring(h, core.layouts, engine) for engine in core.engines]
+    core.sweepers = [blank(sweeper) for sweeper in core.sweepers]
     inside = h.place(core)
     h.m.d.comb += [core.loader.status.ready.eq(1), core.dealer.settings.slot_mask.eq(_SLOTS - 1)]
     queries, results = core.queries, core.results

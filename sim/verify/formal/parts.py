@@ -21,7 +21,7 @@ def lessons(h: Harness) -> None:
     """
     core = Core(Geometry(bits=2, rows=2, labels=2, lanes=1, slots=2, learning=True))
     core.loader, core.dealer, core.merger = map(blank, (core.loader, core.dealer, core.merger))
-    core.engines = [blank(engine) for engine in core.engines]
+    core.engines, core.sweepers = ([blank(unit) for unit in units] for units in (core.engines, core.sweepers))
     inside, learner = h.place(core), core.learner
     assert learner
     queries, freed, count = core.queries, h.free(), inside["intake.count"]

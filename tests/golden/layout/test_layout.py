@@ -53,7 +53,7 @@ def test_a_geometry_that_holds_the_model_does_not_grow():
     ],
 )
 def test_the_registers_describe_the_geometry(geometry):
-    assert registers.identify(registers.describe(geometry)) == geometry
+    assert registers.identify(registers.describe(geometry)) == replace(geometry, sharing=1)
 
 
 def test_words_fit_their_ports():
