@@ -137,7 +137,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
         others = {extra.name for extra in schema.extras}
         by_name = schema.columns and set(getattr(X, "columns", ())) - others == set(schema.columns)
         if _is_plain(X) and not (by_name or schema.ragged or schema.planes > 1):
-            X = validate_data(self, X, reset=False, dtype=np.float64)
+            # The model checks the values itself, and names the row and the column.
+            X = validate_data(self, X, reset=False, dtype=np.float64, ensure_all_finite=False)
         return X
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:

@@ -153,7 +153,7 @@ def describe(geometry: Geometry) -> tuple[int, ...]:
 
 
 def identify(words: Sequence[int]) -> Geometry:
-    """The geometry of the core whose `DESCRIPTION` reads so. They leave out `sharing`, which no host needs."""
+    """The geometry of the core whose `DESCRIPTION` reads so, but for `sharing`, which no host needs."""
     values: dict[str, Packable] = {}
     for register, word in zip(DESCRIPTION, words, strict=True):
         values |= register.word.unpack(int(word))

@@ -150,7 +150,8 @@ def find_bad_sample(samples: NDArray[np.floating], bits: bool) -> BadSample | No
     else:
         return None
     row, column = divmod(int(bad.argmax()), samples.shape[1])
-    return BadSample(row, column, f"{samples[row, column]:g} {cause}") if bad[row, column] else None
+    value = f"{samples[row, column]:g}".replace("nan", "NaN")
+    return BadSample(row, column, f"{value} {cause}") if bad[row, column] else None
 
 
 def check_width(samples: int, spare: int = 0) -> None:

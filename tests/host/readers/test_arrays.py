@@ -61,7 +61,7 @@ def test_streaming_one_row_or_many(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("suffix", "content", "message"),
     [
-        ("npz", {"X": np.where(X[2, 1] == X, np.nan, X), "y": WORDS}, "row 3, column 2: nan is not"),
+        ("npz", {"X": np.where(X[2, 1] == X, np.nan, X), "y": WORDS}, "row 3, column 2: NaN is not"),
         ("npz", {"X": X, "y": WORDS[:3]}, "3 labels for 4 rows"),
         ("npz", {"X": X, "y": WORDS.astype(object)}, "pickled objects"),
         ("npz", {"a": X, "b": X, "y": WORDS}, "the samples are ambiguous"),

@@ -73,7 +73,7 @@ def test_every_way_of_saving_gives_the_same_table(save, query, form):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (CLEAN.replace("2.25", "NaN"), "line 3, column 3 ('x1'): nan is not a finite number"),
+        (CLEAN.replace("2.25", "NaN"), "line 3, column 3 ('x1'): NaN is not a finite number"),
         (CLEAN.replace("2.25", "1e300"), "line 3, column 3 ('x1'): 1e+300 is not a finite number below"),
         (CLEAN.replace("2.25", "n/a"), "line 3, column 3 ('x1'): 'n/a' is not a number"),
         (CLEAN.replace("2.25", ""), "line 3, column 3 ('x1'): the cell is empty"),
