@@ -38,14 +38,22 @@ def kernel(squared_distances: Reals, smoothing: float) -> Reals:
 
 
 def _squared_distances(queries: Rows, rows: Rows, phase_free: bool) -> Reals:
-    if phase_free:
-        a, b = (np.fft.rfft(x.astype(np.float64), norm="ortho") * np.sqrt(2) for x in (queries, rows))
-        overlap = np.abs(a @ b.conj().T)
-    else:
+    if not phase_free:
         centre = rows.mean(axis=0, dtype=np.float64)  # or a large offset cancels the digits that matter
         a, b = queries - centre, rows - centre
-        overlap = a @ b.T
-    return np.vecdot(a, a).real[:, None] - 2 * overlap + np.vecdot(b, b).real
+        return np.vecdot(a, a)[:, None] - 2 * (a @ b.T) + np.vecdot(b, b)
+    # The distance between one-sided spectra. Only the rows are transformed, since the queries are many.
+    a, b = (np.asarray(x, np.float64) for x in (queries, rows))
+    analytic = 2 * np.fft.ifft(np.fft.rfft(b), b.shape[1])
+    overlap = np.abs((a @ np.ascontiguousarray(analytic.T).view(np.float64)).view(np.complex128))
+    return _one_sided_energy(a)[:, None] - 2 * overlap + _one_sided_energy(b)
+
+
+def _one_sided_energy(signals: Reals) -> Reals:
+    """Twice that of the frequencies from zero up, which counts zero and half the sample rate double."""
+    length = signals.shape[1]
+    doubled = signals @ np.array([1.0, -1.0][: 2 - length % 2]) ** np.arange(length)[:, None]
+    return np.vecdot(signals, signals) + np.vecdot(doubled, doubled) / length
 
 
 def _mean_angle(weights: Reals, degrees: Reals) -> Reals:

@@ -138,8 +138,10 @@ class BadSample(NamedTuple):
 
 def find_bad_sample(samples: NDArray[np.floating], bits: bool) -> BadSample | None:
     """The first value that cannot be a sample."""
-    if not bits and samples.dtype == np.float64 and np.vdot(samples, samples) < MAX_MAGNITUDE**2:
-        return None  # one pass over the values is enough to clear them all
+    if not bits and samples.dtype == np.float64:
+        with np.errstate(all="ignore"):  # row by row, or BLAS would wake its threads
+            if np.vecdot(samples, samples).sum() < MAX_MAGNITUDE**2:
+                return None  # one pass over the values is enough to clear them all
     low, high = float(samples.min(initial=0)), float(samples.max(initial=0))
     if not -MAX_MAGNITUDE <= low <= high <= MAX_MAGNITUDE:
         bad = ~(np.abs(samples.astype(np.float64)) <= MAX_MAGNITUDE)
