@@ -14,7 +14,7 @@ from rcaam.golden.layout.geometry import PROFILES, Geometry
 
 _ONE_BLOCK = Buffer(beats=256, wide=False)
 _12F = Geometry(rows=256, lanes=1, slots=2)
-# The 12F runs out of LUTs first, so the two-word tables go in flip-flops and the link's queue in block RAM.
+# The 12F is short of LUTs, so the two-word tables go in flip-flops and the link's queue in block RAM.
 # A block RAM would be too slow for the queue before the core, so that is a single register.
 _FEWEST_LUTS = replace(
     ECP5,

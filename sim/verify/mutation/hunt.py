@@ -21,7 +21,7 @@ from rcaam.sim.verify.board import desk
 from rcaam.sim.verify.board import scenarios as board
 from rcaam.sim.verify.mutation.faults import planted
 
-TARGET = 0.95
+TARGET = 0.97
 SHARES = {"board": 1, "sampling": 2, "odd": 2}
 """Two cores that between them have every part, and all of a board that is outside its core."""
 DRAWS = 3
