@@ -33,7 +33,7 @@ def estimate(design: Design) -> Area:
     sweeper = blocks(g.groups + g.plane_groups, g.lanes * layouts.entry.size)
     bram = g.engines * engine + len(g.teams) * sweeper
     bram += blocks(build.rom_bytes, 8) + blocks(2 * build.buffer.beats, 32)
-    lut4 = 2500 + g.engines * (1500 + g.bits * (18 + 5 * g.lanes))
+    lut4: float = 2500 + g.engines * (1500 + g.bits * (18 + 5 * g.lanes))
     ff = 1500 + g.engines * (1200 + g.bits * (19 + 3.2 * g.lanes))
     dsp = 0
     if g.samples:

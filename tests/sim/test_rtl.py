@@ -12,11 +12,14 @@ from rcaam.golden.layout.registers import OVERRUNS
 from rcaam.golden.layout.timing import check_results
 from rcaam.golden.layout.transactions import LESSON_CLOCKS, Read
 from rcaam.golden.recall import Memory, Settings, fixed
+from rcaam.hdl.core import Core
+from rcaam.hdl.verilog import convert
+from rcaam.sim.benches.designs import ODD
 from rcaam.sim.benches.scenarios import everything
 from rcaam.sim.benches.stages.cases import sample_case
 from rcaam.sim.cases import aircraft_workload, coins
 from rcaam.sim.drivers import steps
-from rcaam.sim.drivers.verilator import Player, build_core
+from rcaam.sim.drivers.verilator import Player, build, build_core
 from rcaam.sim.rtl import RtlCore
 
 
@@ -24,6 +27,14 @@ from rcaam.sim.rtl import RtlCore
 def test_a_profile_passes_every_scenario(profile):
     with Player(build_core(PROFILES[profile])) as player:
         player.run(everything(PROFILES[profile], np.random.default_rng(0), thorough=False))
+
+
+def test_engines_with_resets_of_their_own_pass_every_scenario():
+    """Only a build for a platform has those resets. The third engine has a sweeper to itself."""
+    geometry = replace(ODD, engines=3)
+    core = build(geometry, "for a platform", lambda: convert(Core(geometry), platform=object()))
+    with Player(core) as player:
+        player.run(everything(geometry, np.random.default_rng(0), thorough=False))
 
 
 @pytest.mark.parametrize(("profile", "cycles", "latency"), [("default", 57, 222), ("fast", 13.2, 221)])
