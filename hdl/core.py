@@ -131,9 +131,8 @@ class Core(wiring.Component):
             return flush, lambda _: ResetInserter(flush)
         # Each engine is cleared a clock later, from close by, and the shell stays clear until then.
         clear = flush | ResetSignal(allow_reset_less=True)
-        return delay(m, self.registers.flushing | clear, name="flushed"), partial(
-            local_reset, m, platform, clear
-        )
+        flushed = delay(m, self.registers.flushing | clear, name="flushed")
+        return flushed, partial(local_reset, m, platform, clear)
 
     def _settings(self, m: Module) -> data.View:
         """The model's, and the options that were there when the core was last empty."""

@@ -16,7 +16,7 @@ class Sweeper(wiring.Component):
     """Turns each job into an unbroken run of steps, with no gap between jobs, and reads each step's rows.
 
     Every pass takes the same rows in the same order, so several engines can run theirs on one reading.
-    Any other job is rare. It goes first, and alone.
+    Any other job goes first, and alone.
     """
 
     delay = BlockRam.delay
